@@ -4,6 +4,7 @@ mod ascii;
 mod listen;
 mod modes;
 mod paint;
+mod pen;
 
 use std::io::Write;
 use std::process::Command;
@@ -17,7 +18,7 @@ use rustix::process::{Signal, kill_current_process_group};
 
 use super::draw::Marks;
 use super::event_loop::Message;
-use paint::Painter;
+pub use paint::Painter;
 
 pub struct Terminal {
     mouse: bool,
