@@ -146,7 +146,7 @@ pub fn review_returns(book: &Book, now: Timestamp) -> Result<()> {
         && now.seconds_since(call.at) > allowed
     {
         message = Some(format!(
-            "upstream still owes {}, the oldest for {}. Remind them, or discard what will not come: \
+            "upstream still owes {}; the oldest came {} ago. Remind them, or discard what will not come: \
              `lazaret list --state returned`",
             counted(tally.entries, "returned entry"),
             duration(now.seconds_since(call.at))

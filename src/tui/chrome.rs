@@ -36,7 +36,7 @@ pub fn header(canvas: &mut Canvas, area: Rect, tab: Option<usize>, cx: &Context)
     let room = width.saturating_sub(right + mode.width() + 1).max(8);
     let mut title = Text::new("lazaret", Tone::Accent).gap(2).and(name, Tone::Strong);
     if title.width() > room {
-        title = Text::new(name, Tone::Strong).cut(room);
+        title = Text::new(name, Tone::Strong).shortened(room);
     }
     let title = title.then(mode);
     canvas.text(top, &title);
@@ -57,12 +57,13 @@ pub fn header(canvas: &mut Canvas, area: Rect, tab: Option<usize>, cx: &Context)
 fn statuses(width: usize, cx: &Context) -> Text {
     let status = &cx.status;
     let mut particulars = vec![format!("{} open", grouped(status.open))];
+    // The age and the money are of both.
+    particulars.extend((status.returned > 0).then(|| format!("{} returned", grouped(status.returned))));
     particulars.extend(
         status.oldest_age_runs.filter(|&age| age > 0).map(|age| format!("oldest {}", counted(age, "run"))),
     );
     particulars
         .extend(status.held.filter(|held| !held.is_zero()).map(|held| format!("{} held", money(held))));
-    particulars.extend((status.returned > 0).then(|| format!("{} returned", grouped(status.returned))));
     particulars.extend((!status.alerts.is_empty()).then(|| counted(status.alerts.len(), "alert")));
     let line = |says_when: bool, particulars: &[String]| {
         let run = match &status.last_run {
@@ -97,7 +98,12 @@ pub fn footer(canvas: &mut Canvas, mut area: Rect, view: &dyn View, cx: &Context
             Command::Right => "←→",
             _ => action.key_signs().next().unwrap_or_default(),
         };
-        (!label.is_empty()).then(|| (action.command, hint(key, &label)))
+        let text = if view.is_dormant(action.command) {
+            Text::muted(format!("{key} {label}"))
+        } else {
+            hint(key, &label)
+        };
+        (!label.is_empty()).then_some((action.command, text))
     });
     let mut hints: Vec<_> = hints.collect();
     while hints.len() > 1

@@ -334,6 +334,11 @@ impl Screen {
         (release, self.cx.read(move |_, _| Ok(released.recv().is_ok())))
     }
 
+    pub fn stall_advice(&self) -> (std::sync::mpsc::Sender<()>, Job<bool>) {
+        let (release, released) = std::sync::mpsc::channel();
+        (release, self.cx.advise(move |_, _, _| Ok(released.recv().is_ok())))
+    }
+
     pub fn is_idle(&self) -> bool {
         self.inputs.is_empty()
             && self.cx.writes.is_empty()

@@ -185,6 +185,38 @@ mod tests {
         assert_eq!(KEYS[Tone::Chart as usize], "chart");
     }
 
+    /// Relative luminance, as WCAG defines it, of a colour of xterm's cube or its greys.
+    fn luminance(colour: Option<Color>) -> f64 {
+        let Some(Color::Indexed(index @ 16..)) = colour else { panic!("{colour:?} depends on the terminal") };
+        let step = |at: u8| if at == 0 { 0 } else { 55 + 40 * at };
+        let levels = match index - 16 {
+            cube @ ..216 => [cube / 36, cube / 6 % 6, cube % 6].map(step),
+            grey => [8 + 10 * (grey - 216); 3],
+        };
+        let linear = |level: u8| match f64::from(level) / 255.0 {
+            low @ ..0.04045 => low / 12.92,
+            level => ((level + 0.055) / 1.055).powf(2.4),
+        };
+        0.2126 * linear(levels[0]) + 0.7152 * linear(levels[1]) + 0.0722 * linear(levels[2])
+    }
+
+    #[test]
+    fn text_stands_out_from_whatever_is_behind_it() {
+        use Tone::*;
+        for name in ["dark", "light"] {
+            let theme = Theme::load(Some(name)).unwrap();
+            let on_cursor = [Text, Strong, Accent, Mark, Good, Warning, Bad, Offending, Changed];
+            let pairs =
+                on_cursor.into_iter().flat_map(|tone| [(tone, Text), (tone, Cursor), (tone, IdleCursor)]);
+            for (ink, paper) in pairs.chain([(Muted, Text), (Tab, Tab), (Input, Input)]) {
+                let [one, other] =
+                    [theme.style(ink).fg, theme.style(paper).bg].map(|each| luminance(each) + 0.05);
+                let contrast = (one / other).max(other / one);
+                assert!(contrast >= 4.5, "{name}: {ink:?} on {paper:?} has {contrast:.1}");
+            }
+        }
+    }
+
     #[test]
     fn a_file_changes_part_of_its_base() {
         let theme = Theme::parse("mine", "base = 'dark'\nbad = '#ff0000 on blue bold'").unwrap();

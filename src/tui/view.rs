@@ -19,6 +19,11 @@ pub trait View {
 
     fn act(&mut self, command: Command, cx: &mut Context);
 
+    /// Whether a key does nothing just here. It stays in the footer, muted, so that the others keep their places.
+    fn is_dormant(&self, _command: Command) -> bool {
+        false
+    }
+
     fn draw(&mut self, canvas: &mut Canvas, area: Rect, cx: &Context);
 
     /// The view has come into sight, or the database has changed: ask for what it shows.

@@ -160,7 +160,8 @@ impl Bulk {
     }
 
     /// What stands under the form: examples, then what would happen or what the form still needs.
-    fn outlook(&self, width: usize, cx: &Context) -> Vec<Text> {
+    /// In a short terminal the examples give way.
+    fn outlook(&self, width: usize, height: usize, cx: &Context) -> Vec<Text> {
         let (mut lines, ending) = match (self.operation(), self.examples(width, cx)) {
             (Err(wanted), _) => {
                 let column = cx.rulebook.column(self.form.text("Column")).ok();
@@ -170,10 +171,13 @@ impl Bulk {
             (_, Err(error)) => return Text::paragraphs(&format!("{error:#}"), Tone::Bad, width),
             (_, Ok(examples)) => (examples, self.preview.lines(width, cx)),
         };
+        let advice = self.advice().map(|advice| Text::muted(advice).wrap(width)).unwrap_or_default();
+        if lines.len() + ending.len() + advice.len() >= height {
+            lines.clear();
+        }
         if !lines.is_empty() {
             lines.push(Text::default());
         }
-        let advice = self.advice().map(|advice| Text::muted(advice).wrap(width)).unwrap_or_default();
         [lines, ending, advice].concat()
     }
 
@@ -273,8 +277,9 @@ impl View for Bulk {
         let previewed =
             self.preview.answer.as_ref().and_then(|answer| Some(answer.as_ref().ok()?.effects.selected));
         let entries = self.target.entries.or(previewed).map(|entries| counted(entries, "entry"));
-        let lines = self.outlook(WIDTH.min(usize::from(area.width).saturating_sub(4)), cx);
         let form_height = self.form.fields.len() + usize::from(!self.form.fields.is_empty());
+        let height = usize::from(area.height).saturating_sub(form_height + 2);
+        let lines = self.outlook(WIDTH.min(usize::from(area.width).saturating_sub(4)), height, cx);
         self.height = self.height.max(form_height + lines.len());
         let inside =
             canvas.dialog(area, (WIDTH, self.height), title, Text::muted(entries.unwrap_or_default()));

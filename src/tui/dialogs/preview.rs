@@ -12,6 +12,7 @@ use crate::tui::work::{Job, Task};
 
 const EXAMPLES: usize = 3;
 const WIDEST_VALUE: usize = 22;
+const WIDEST_KEY: usize = 26;
 
 /// The real transaction, rolled back.
 #[derive(Default)]
@@ -43,7 +44,7 @@ impl Preview {
         match (&self.answer, self.job.progress()) {
             (Some(Ok(report)), _) => {
                 let notices = report.notices.iter().flat_map(|notice| Text::plain(notice).wrap(width));
-                outcomes(report, cx).into_iter().chain(notices).collect()
+                outcomes(report, width, cx).into_iter().chain(notices).collect()
             }
             (Some(Err(error)), _) => Text::paragraphs(&format!("✗ {error:#}"), Tone::Bad, width),
             (None, Some(progress)) => vec![Text::muted("Trying it out  ").then(chart::progress(progress))],
@@ -52,7 +53,7 @@ impl Preview {
     }
 }
 
-fn outcomes(report: &Report, cx: &Context) -> Vec<Text> {
+fn outcomes(report: &Report, width: usize, cx: &Context) -> Vec<Text> {
     let effects = &report.effects;
     let (good, warning, bad) = (("✓", Tone::Good), ("!", Tone::Warning), ("✗", Tone::Bad));
     let outcomes = [
@@ -101,13 +102,14 @@ fn outcomes(report: &Report, cx: &Context) -> Vec<Text> {
         let samples: Vec<_> = report.samples.iter().filter(|sample| Some(sample.fate) == fate).collect();
         let line = Text::new(format!("{sign} {:>digits$}", grouped(count)), tone)
             .and(format!(" {words:longest$}  "), Tone::Text);
-        lines.push(line.and(examples(&samples, cx), Tone::Muted));
+        let room = width.saturating_sub(line.width());
+        lines.extend(examples(&samples, room, cx).hang(line, width));
     }
     let packets = report
         .packets
         .iter()
         .take(EXAMPLES)
-        .map(|packet| Text::muted("  in ").and(packet.to_string_lossy(), Tone::Text));
+        .flat_map(|packet| Text::plain(packet.to_string_lossy()).hang(Text::muted("  in "), width));
     lines.extend(packets);
     lines.extend(
         report
@@ -120,13 +122,20 @@ fn outcomes(report: &Report, cx: &Context) -> Vec<Text> {
     lines
 }
 
-fn examples(samples: &[&Sample], cx: &Context) -> String {
-    let name = |sample: &Sample| cx.name_of(sample.id, &sample.after);
+fn key_of(id: i64, row: &Body, tone: Tone, cx: &Context) -> Text {
+    Text::new(cx.name_of(id, row), tone).shortened(WIDEST_KEY)
+}
+
+/// Why the first row still fails, or else as many whole keys as fit in `room`.
+fn examples(samples: &[&Sample], room: usize, cx: &Context) -> Text {
+    let key = |sample: &Sample| key_of(sample.id, &sample.after, Tone::Muted, cx);
     let failure = samples.first().filter(|sample| sample.fate == Fate::Failing).and_then(|sample| {
         let problem = sample.problems.iter().find(|problem| problem.level.holds())?;
-        Some(format!("{}: {}", name(sample), in_words(problem, cx)))
+        Some(key(sample).and(format!(": {}", in_words(problem, cx)), Tone::Muted).cut(room * 3))
     });
-    failure.unwrap_or_else(|| samples.iter().map(|sample| name(sample)).collect::<Vec<_>>().join(", "))
+    let keys = |count| Text::joined(samples[..count].iter().map(|sample| key(sample)), ", ");
+    let fitting = || (1..=samples.len()).rev().map(keys).find(|keys| keys.width() <= room);
+    failure.or_else(fitting).unwrap_or_default()
 }
 
 /// `qty "120" is not from 1 to 50`
@@ -143,11 +152,11 @@ pub fn what_is_wrong(rows: &[(i64, Body)], column: Option<usize>, width: usize, 
         let held = cx.rulebook.review(row).problems.into_iter().filter(|problem| problem.level.holds());
         let problem =
             held.min_by_key(|problem| column.is_none_or(|column| !problem.columns.contains(&column)))?;
-        Some(vec![Text::plain(cx.name_of(*id, row)).cut(WIDEST_VALUE), Text::plain(in_words(&problem, cx))])
+        Some(vec![key_of(*id, row, Tone::Text, cx), Text::plain(in_words(&problem, cx))])
     });
     let headings =
         vec![Heading::titled(Text::new("What is wrong", Tone::Strong)), Heading::text("").stretch(1)];
-    Table::new(headings, rows.take(EXAMPLES).collect(), width).lines()
+    Table::new(headings, rows.take(EXAMPLES).collect(), width).wrapped_lines()
 }
 
 /// A few rows that a recipe mends, before and after. Needs no store, so it follows each keystroke.
@@ -178,7 +187,7 @@ pub fn before_and_after(
     };
     headings.extend(changed.iter().enumerate().map(named));
     let rows = mended.iter().map(|(id, before, after)| {
-        let cell = |row, column, tone| cx.cell(row, column, tone).cut(WIDEST_VALUE);
+        let cell = |row, column, tone| cx.cell(row, column, tone).shortened(WIDEST_VALUE);
         let change = |&column: &usize| {
             cell(*before, column, Tone::Muted).and(" → ", Tone::Muted).then(cell(
                 after,
@@ -186,10 +195,7 @@ pub fn before_and_after(
                 Tone::Changed,
             ))
         };
-        [Text::plain(cx.name_of(*id, before)).cut(WIDEST_VALUE)]
-            .into_iter()
-            .chain(changed.iter().map(change))
-            .collect()
+        [key_of(*id, before, Tone::Text, cx)].into_iter().chain(changed.iter().map(change)).collect()
     });
     Ok(Table::new(headings, rows.collect(), width).lines())
 }
@@ -223,18 +229,14 @@ pub fn suggested(rows: Option<&[Advised]>, width: usize, cx: &Context) -> Vec<Te
     let Some(rows) = rows.filter(|rows| !rows.is_empty()) else { return Vec::new() };
     let line = |(id, before, own): &Advised| {
         let (after, column) = (with_suggestions(before, own), own[0].column);
-        let cell = |row, tone| cx.cell(row, column, tone).cut(WIDEST_VALUE);
+        let cell = |row, tone| cx.cell(row, column, tone).shortened(WIDEST_VALUE);
         let change = cell(before, Tone::Muted).and(" → ", Tone::Muted).then(cell(&after, Tone::Changed));
-        vec![
-            Text::plain(cx.name_of(*id, before)).cut(WIDEST_VALUE),
-            change,
-            Text::plain(cx.rulebook.why(&own[0])),
-        ]
+        vec![key_of(*id, before, Tone::Text, cx), change, Text::plain(cx.rulebook.why(&own[0]))]
     };
     let headings = vec![
         Heading::titled(Text::new("For example", Tone::Strong)),
         Heading::text("change"),
         Heading::text("why").stretch(1),
     ];
-    Table::new(headings, rows.iter().map(line).collect(), width).lines()
+    Table::new(headings, rows.iter().map(line).collect(), width).wrapped_lines()
 }

@@ -113,7 +113,12 @@ impl View for RunDialog {
     }
 
     fn label(&self, action: &Action, _cx: &Context) -> &'static str {
-        self.form.label(action)
+        match (action.command, self.command) {
+            (Command::Enter, _) if matches!(self.preview.answer, Some(Err(_))) || self.task().is_none() => "",
+            (Command::Enter, Command::Undo) => "take it back",
+            (Command::Enter, _) => "load it",
+            _ => self.form.label(action),
+        }
     }
 
     fn shows_progress(&self) -> bool {

@@ -126,7 +126,15 @@ impl<'a> Canvas<'a> {
             // Reversed, each colour would become a block of its own.
             style.fg = style.fg.or(self.theme.style(Tone::Text).fg).or(Some(Default::default()));
         }
-        self.buffer.set_style(row, style.remove_modifier(Modifier::DIM));
+        // What is muted would be lost on the cursor's background.
+        let (muted, text) = (self.theme.style(Tone::Muted).fg, self.theme.style(Tone::Text).fg);
+        for at in row.intersection(self.buffer.area).positions() {
+            let cell = &mut self.buffer[at];
+            if Some(cell.fg) == muted {
+                cell.fg = text.unwrap_or_default();
+            }
+            cell.set_style(style.remove_modifier(Modifier::DIM));
+        }
     }
 
     /// Draws a border with a title and a note in it, and returns the inside.
@@ -136,10 +144,10 @@ impl<'a> Canvas<'a> {
         let edge = area.inner(Margin::new(1, 0));
         let width = usize::from(edge.width);
         let spaced = |text: Text| Text::plain(" ").then(text).gap(1);
-        let note = note.cut(width.saturating_sub(title.width() + 5).max(width / 2));
+        let note = note.shortened(width.saturating_sub(title.width() + 5).max(width / 2));
         let room = width.saturating_sub(if note.width() > 0 { note.width() + 5 } else { 2 });
         if title.width() > 0 {
-            self.text(edge, &spaced(title.cut(room)));
+            self.text(edge, &spaced(title.shortened(room)));
         }
         if note.width() > 0 {
             self.text_right(edge, &spaced(note));

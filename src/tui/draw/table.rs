@@ -7,6 +7,7 @@ const GAP: usize = 2;
 pub struct Heading {
     title: Text,
     is_number: bool,
+    is_name: bool,
     /// A column that takes the spare room, and may shrink to this width.
     stretches_from: Option<usize>,
     /// Columns with the highest number give way first; those with 0 never do.
@@ -19,11 +20,16 @@ impl Heading {
     }
 
     pub fn titled(title: Text) -> Self {
-        Self { title, is_number: false, stretches_from: None, expendable: 0 }
+        Self { title, is_number: false, is_name: false, stretches_from: None, expendable: 0 }
     }
 
     pub fn number(title: &str) -> Self {
         Self { is_number: true, ..Self::text(title) }
+    }
+
+    /// Where its cells do not fit, they keep their end.
+    pub fn name(title: &str) -> Self {
+        Self { is_name: true, ..Self::text(title) }
     }
 
     pub fn stretch(self, least: usize) -> Self {
@@ -86,13 +92,29 @@ impl Table {
         [self.headings()].into_iter().chain((0..self.len()).map(|at| self.line(at))).collect()
     }
 
+    /// As `lines`, but the last column goes on in one more line where it does not fit.
+    pub fn wrapped_lines(&self) -> Vec<Text> {
+        let width = self.headings().width();
+        let room = self.columns.last().and_then(|(_, width)| *width).unwrap_or(0);
+        let rows = self.rows.iter().filter_map(|row| row.split_last()).flat_map(|(last, others)| {
+            let mut lines = last.clone().hang(self.lay_out(others.iter()).left(width - room), width);
+            if let Some([second, third]) = lines.get(1..3) {
+                lines[1] = second.clone().gap(1).then(third.clone()).cut(width);
+            }
+            lines.into_iter().take(2)
+        });
+        [self.headings()].into_iter().chain(rows).collect()
+    }
+
     pub fn line(&self, index: usize) -> Text {
         self.lay_out(self.rows[index].iter())
     }
 
     fn lay_out<'a>(&self, cells: impl Iterator<Item = &'a Text>) -> Text {
         let fitted = cells.zip(&self.columns).filter_map(|(cell, (heading, width))| {
-            Some(if heading.is_number { cell.clone().right((*width)?) } else { cell.clone().left((*width)?) })
+            let (cell, width) = (cell.clone(), (*width)?);
+            let cell = if heading.is_name { cell.shortened(width) } else { cell };
+            Some(if heading.is_number { cell.right(width) } else { cell.left(width) })
         });
         Text::joined(fitted, &" ".repeat(GAP))
     }

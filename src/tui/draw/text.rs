@@ -114,6 +114,24 @@ impl Text {
         kept
     }
 
+    /// At most `width` wide, with `…` in the middle: keys, files and paths often differ only at their end.
+    pub fn shortened(self, width: usize) -> Self {
+        if self.width <= width {
+            return self;
+        }
+        let graphemes: Vec<_> = self.graphemes().collect();
+        let mut tail_width = 0;
+        let tail = graphemes.iter().rev().take_while(|(grapheme, _)| {
+            tail_width += width_of(grapheme);
+            tail_width <= width * 3 / 5
+        });
+        let mut end = Self::default();
+        graphemes[graphemes.len() - tail.count()..]
+            .iter()
+            .for_each(|(grapheme, tone)| end.push(grapheme, *tone));
+        self.cut(width - end.width).then(end)
+    }
+
     pub fn left(self, width: usize) -> Self {
         let text = self.cut(width);
         let spare = width - text.width;
@@ -186,6 +204,14 @@ mod tests {
         assert_eq!(shown(&Text::plain("👩\u{200d}🔧👩\u{200d}🔧").right(3)), "👩\u{200d}🔧…");
         assert_eq!(shown(&Text::plain("abc").left(0)), "");
         assert_eq!(shown(&Text::plain(" a\x1b[2J ")), " a␛[2J ");
+    }
+
+    #[test]
+    fn a_shortened_name_keeps_its_end() {
+        assert_eq!(shown(&Text::plain("부산 제2물류센터 品-12000").shortened(16)), "부산 … 品-12000");
+        for width in 0..30 {
+            assert!(Text::plain("부산 제2물류센터 品-12000").shortened(width).width() <= width);
+        }
     }
 
     #[test]

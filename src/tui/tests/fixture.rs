@@ -12,6 +12,7 @@ use crate::model::time::{DAY, HOUR};
 use crate::model::{Actor, Progress, Selection, State, Timestamp, Zone};
 use crate::tui::event_loop::Message;
 use crate::tui::screen::Screen;
+use crate::tui::terminal::Painter;
 use crate::tui::theme::Theme;
 
 pub struct Sitting {
@@ -47,27 +48,8 @@ pub fn orders() -> Sitting {
         }
         rows
     };
-    Sitting::new(expectations, (0..13).map(drop).collect(), Some(31))
-}
-
-pub fn wide() -> Sitting {
-    let expectations = r#"{"dataset": "재고", "key": ["창고", "品目"], "max_failure_rate": 1, "rules": [
-        {"name": "상태_확인", "column": "열_33", "type": "enum", "values": ["정상", "품절"]}]}"#;
-    let names: Vec<_> = (3..=40)
-        .map(|n| if n == 4 { "a_column_with_a_very_long_name_indeed".into() } else { format!("열_{n}") })
-        .collect();
-    let values =
-        ["서울특별시 강남구 테헤란로 123번길 45, 6층", "北京", "12.5", "", "📦 fragile", "tab\there"];
-    let row = |row: usize| {
-        (3..=40).fold(format!("부산,品-{row}"), |line, n| {
-            format!("{line},\"{}\"", values[(row + n) % values.len()])
-        }) + "\n"
-    };
-    Sitting::new(
-        expectations,
-        vec![format!("창고,品目,{}\n{}", names.join(","), (0..30).map(row).collect::<String>())],
-        None,
-    )
+    let drops = (0..13).map(|day| (format!("day-{day:02}.csv"), drop(day))).collect();
+    Sitting::new(expectations, drops, vec![(Action::Discard, 31)])
 }
 
 fn act(app: &mut App, dataset: &str, action: Action, id: i64) {
@@ -78,8 +60,8 @@ fn act(app: &mut App, dataset: &str, action: Action, id: i64) {
 }
 
 impl Sitting {
-    /// Loads a drop a day, and discards one entry.
-    pub fn new(expectations: &str, drops: Vec<String>, discard: Option<i64>) -> Self {
+    /// Loads a named drop a day, and then acts on some entries.
+    pub fn new(expectations: &str, drops: Vec<(String, String)>, actions: Vec<(Action, i64)>) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let location = folder.path().join("lazaret.db").to_str().unwrap().to_owned();
         let now = Timestamp::parse("2026-12-24T09:00:00Z", &Zone::UTC).unwrap();
@@ -90,22 +72,27 @@ impl Sitting {
         fs::write(folder.path().join("rules.json"), expectations).unwrap();
         let expectations = app::read_expectations(&folder.path().join("rules.json"), &[], None).unwrap();
         let mut app = App::open(&location, Access::Create, actor("pipeline", 0)).unwrap();
-        for (day, rows) in drops.iter().enumerate() {
-            let path = folder.path().join(format!("day-{day:02}.csv"));
+        for (day, (name, rows)) in drops.iter().enumerate() {
+            let path = folder.path().join(name);
             fs::write(&path, rows).unwrap();
             app.set_actor(actor("pipeline", (drops.len() - 1 - day) as i64 * DAY + 2 * HOUR));
             app.load(&expectations, &[path], &LoadOptions::default(), &Progress::default(), &mut |_| {})
                 .unwrap();
         }
-        if let Some(id) = discard {
-            app.set_actor(actor("steward", HOUR));
-            act(&mut app, expectations.dataset(), Action::Discard, id);
+        app.set_actor(actor("steward", HOUR));
+        for (mut action, id) in actions {
+            if let Action::Return { out, .. } = &mut action {
+                *out = folder.path().join(&out);
+            }
+            act(&mut app, expectations.dataset(), action, id);
         }
         // The folder's name is random, and the pictures must not be.
         let prefix = [format!("{}/", folder.path().display())];
         let database = rusqlite::Connection::open(&location).unwrap();
-        database.execute("UPDATE lazaret_runs SET source = replace(source, ?, '')", prefix.clone()).unwrap();
-        database.execute("UPDATE lazaret_alerts SET message = replace(message, ?, '')", prefix).unwrap();
+        for (table, column) in [("runs", "source"), ("alerts", "message"), ("operations", "what")] {
+            let sql = format!("UPDATE lazaret_{table} SET {column} = replace({column}, ?, '')");
+            database.execute(&sql, prefix.clone()).unwrap();
+        }
         let options = crate::tui::Options {
             location,
             dataset: None,
@@ -132,7 +119,7 @@ impl Sitting {
     /// The picture after these keys, with a store that answers nothing meanwhile.
     pub fn press_unanswered(&mut self, keys: &str, size: (u16, u16)) -> String {
         self.settle();
-        let _stalled = self.screen.stall_reads();
+        let _stalled = (self.screen.stall_reads(), self.screen.stall_advice());
         for key in keys.split_whitespace() {
             self.screen.press(key);
             self.screen.settle();
@@ -163,6 +150,18 @@ impl Sitting {
             }
             let _ = self.answers.recv_timeout(std::time::Duration::from_millis(1));
         }
+    }
+
+    /// How many bytes each of these keys has the terminal sent.
+    pub fn bytes_written(&mut self, keys: &str, size: (u16, u16)) -> Vec<usize> {
+        let mut painter = Painter::default();
+        let paint = |key| {
+            self.press(key, size);
+            let mut buffer = Buffer::empty(Rect::new(0, 0, size.0, size.1));
+            let marks = self.screen.draw(&mut buffer);
+            painter.paint(buffer, &marks).len()
+        };
+        [""].into_iter().chain(keys.split_whitespace()).map(paint).collect::<Vec<_>>().split_off(1)
     }
 
     pub fn failure(&self) -> Option<&str> {

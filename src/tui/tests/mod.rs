@@ -2,8 +2,10 @@
 
 mod fixture;
 mod slow_store;
+mod wide;
 
-use fixture::{Sitting, orders, wide};
+use fixture::{Sitting, orders};
+use wide::wide;
 
 const SIZES: [(u16, u16); 2] = [(80, 24), (140, 40)];
 
@@ -65,11 +67,18 @@ fn second_chances_for_a_run() {
 
 #[test]
 fn forty_columns_of_wide_characters() {
-    pictures(
-        "wide",
-        wide,
-        &["enter", "l l l enter G", "esc e", "esc f", "tab", "esc esc s", "esc d", "esc r"],
-    );
+    pictures("wide", wide, wide::TOUR);
+}
+
+#[test]
+fn a_move_writes_little_in_every_theme() {
+    let (mut sitting, size) = (orders(), (140, 40));
+    sitting.press("G enter", size);
+    for _ in 0..4 {
+        let bytes = sitting.bytes_written(&["j ".repeat(44), "k ".repeat(44)].concat(), size);
+        assert!(bytes.iter().all(|bytes| (1..=1500).contains(bytes)), "{bytes:?}");
+        sitting.press("T esc enter", size);
+    }
 }
 
 #[test]

@@ -10,7 +10,8 @@ fn a_hundred_moves_either_way_need_no_answer() {
     let expectations = r#"{"dataset": "stock", "key": ["item"], "max_failure_rate": 1,
         "rules": [{"name": "unit_enum", "column": "unit", "type": "enum", "values": ["KG"]}]}"#;
     let rows: String = (1..=1500).map(|n| format!("item-{n},kg\n")).collect();
-    let mut sitting = Sitting::new(expectations, vec![format!("item,unit\n{rows}")], None);
+    let mut sitting =
+        Sitting::new(expectations, vec![("stock.csv".into(), format!("item,unit\n{rows}"))], Vec::new());
     for (start, key, first, step) in [("enter", "j ", 1, 100), ("G", "k ", 1500, -100)] {
         sitting.press(start, SIZE);
         for round in 1..=12 {
@@ -18,6 +19,14 @@ fn a_hundred_moves_either_way_need_no_answer() {
             assert!(picture.contains(&format!("╭ item-{} ", first + round * step)), "{picture}");
         }
     }
+}
+
+#[test]
+fn a_row_comes_with_its_suggestion() {
+    let mut sitting = orders();
+    sitting.press("enter", SIZE);
+    let picture = sitting.press_unanswered(&"j ".repeat(30), SIZE);
+    assert!(picture.contains("→ PAID"), "{picture}");
 }
 
 #[test]

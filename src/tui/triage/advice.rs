@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::act::write_one;
 use super::piles::Shelf;
+use super::rows::Rows;
 use super::{Focus, Triage};
 use crate::app::{Action, Hint, Listed, Suggestion, with_suggestions};
 use crate::model::{Body, Selection, State};
@@ -11,20 +12,26 @@ use crate::tui::context::Context;
 use crate::tui::dialogs::Widen;
 use crate::tui::work::Job;
 
+/// Suggestions are made for so many rows on either side of the cursor, and made again when half of them are passed.
+const AHEAD: usize = 60;
+
+/// By entry, with the draft that they are for.
+type Suggestions = HashMap<i64, (Body, Vec<Suggestion>)>;
+
 #[derive(Default)]
 pub struct Advice {
     /// By cause.
     pub hints: HashMap<i64, Hint>,
     reading_hints: Job<HashMap<i64, Hint>>,
-    /// The entry and draft that were last asked about.
-    asked: Option<(i64, Body)>,
-    suggestions: Vec<Suggestion>,
-    reading: Job<Vec<Suggestion>>,
+    /// The drafts that were last asked about, by entry.
+    asked: HashMap<i64, Body>,
+    suggestions: Suggestions,
+    reading: Job<Suggestions>,
 }
 
 impl Advice {
     pub fn refresh(&mut self, shelf: Shelf, cx: &Context) {
-        self.asked = None;
+        self.asked.clear();
         self.reading_hints = match shelf {
             Shelf::Closed => {
                 self.hints.clear();
@@ -34,37 +41,49 @@ impl Advice {
         };
     }
 
-    pub fn settle(&mut self, row: Option<&Listed>, cx: &mut Context) {
+    /// Works ahead of the cursor, so that a row and its suggestion are drawn in one frame.
+    pub fn settle(&mut self, rows: &Rows, cx: &mut Context) {
         if let Some(hints) = cx.answer(&mut self.reading_hints) {
             self.hints = hints;
         }
         if let Some(suggestions) = cx.answer(&mut self.reading) {
             self.suggestions = suggestions;
         }
-        let Some(row) = row.filter(|row| !self.is_about(row) && row.entry.state.is_waiting()) else { return };
-        let (id, draft) = (row.entry.id, row.entry.current().clone());
-        (self.asked, self.suggestions) = (Some((id, draft.clone())), Vec::new());
+        let waiting =
+            |reach| rows.around(reach).map(|row| &row.entry).filter(|entry| entry.state.is_waiting());
+        // An answer that is on its way is given up only for one that the cursor needs now.
+        let needed = if self.reading.is_pending() { 0 } else { AHEAD / 2 };
+        if waiting(needed).all(|entry| self.asked.get(&entry.id) == Some(entry.current())) {
+            return;
+        }
+        self.asked = waiting(AHEAD).map(|entry| (entry.id, entry.current().clone())).collect();
+        let ids = waiting(AHEAD).map(|entry| entry.id).collect();
         self.reading = cx.advise(move |app, dataset, progress| {
-            let (selection, mut found) =
-                (Selection { ids: vec![id], ..Selection::in_states(State::WAITING) }, Vec::new());
+            let selection = Selection { ids, ..Selection::in_states(State::WAITING) };
+            let mut found = Suggestions::default();
             app.suggest(dataset, &selection, progress, &mut |entry, own| {
-                found.extend(own.iter().filter(|_| *entry.current() == draft).cloned());
+                found.insert(entry.id, (entry.current().clone(), own.to_vec()));
                 Ok(())
             })?;
             Ok(found)
         });
     }
 
-    fn is_about(&self, row: &Listed) -> bool {
-        self.asked.as_ref().is_some_and(|(id, draft)| *id == row.entry.id && draft == row.entry.current())
+    fn known(&self, row: &Listed) -> Option<&[Suggestion]> {
+        let (draft, own) = self.suggestions.get(&row.entry.id)?;
+        (draft == row.entry.current() && row.entry.state.is_waiting()).then_some(own)
     }
 
-    pub fn is_pending(&self) -> bool {
-        self.reading.is_pending()
+    pub fn is_awaited(&self, row: &Listed) -> bool {
+        self.reading.is_pending() && self.known(row).is_none()
+    }
+
+    pub fn has_any_near(&self, rows: &Rows) -> bool {
+        rows.around(AHEAD / 2).any(|row| !self.on(row).is_empty())
     }
 
     pub fn on(&self, row: &Listed) -> &[Suggestion] {
-        if self.is_about(row) { &self.suggestions } else { &[] }
+        self.known(row).unwrap_or_default()
     }
 }
 
@@ -78,6 +97,10 @@ impl Triage {
         }
         let edit = Action::Edit(suggestions.iter().map(|each| (each.column, each.to.clone())).collect());
         write_one(row, edit, None, Some(with_suggestions(row.entry.current(), suggestions)), cx);
+    }
+
+    pub(super) fn awaits_advice(&self) -> bool {
+        self.rows.current().is_some_and(|row| self.advice.is_awaited(row))
     }
 
     /// Whether `t` has anything to take where the cursor is.

@@ -28,9 +28,21 @@ struct Sheet<'a> {
     standing: Standing,
     problems: Vec<Problem>,
     suggestions: &'a [Suggestion],
+    /// The border had no room for the file.
+    names_file: bool,
     label_width: usize,
     width: usize,
     cx: &'a Context,
+}
+
+fn origin(row: &Listed) -> String {
+    format!("{}, line {}", row.source.rsplit('/').next().unwrap_or_default(), row.entry.line)
+}
+
+/// A name that is too long takes a line of its own, and no room from the others.
+fn label_width(width: usize, cx: &Context) -> usize {
+    let names = cx.rulebook.columns().iter().map(|column| Text::plain(&column.name).width());
+    names.filter(|&name| name <= width * 2 / 5).fold("line".len(), usize::max) + 2
 }
 
 impl Triage {
@@ -59,20 +71,20 @@ impl Triage {
             cx.name_of(row.entry.id, row.entry.current()),
             if focused { Tone::Accent } else { Tone::Strong },
         );
-        let file = row.source.rsplit('/').next().unwrap_or_default();
-        let inside = canvas
-            .pane(area, title, Text::muted(format!("{file}, line {}", row.entry.line)), focused)
-            .inner(Margin::new(1, 0));
+        let place = Text::muted(origin(row));
+        let has_room = title.width() + place.width() + 7 <= area.width.into();
+        let place = if has_room { place } else { Text::muted(format!("line {}", row.entry.line)) };
+        let inside = canvas.pane(area, title, place, focused).inner(Margin::new(1, 0));
 
         let draft = editing.map_or_else(|| row.entry.current().clone(), Editing::draft);
         let detail = self.detail_of(row).filter(|_| draft == *row.entry.current());
         let width = usize::from(inside.width);
-        let names = cx.rulebook.columns().iter().map(|column| Text::plain(&column.name).width());
         let sheet = Sheet {
             standing: Standing::of(&row.entry, &draft, detail, cx),
             problems: problems(&draft, detail, cx),
             suggestions: if editing.is_none() { self.advice.on(row) } else { &[] },
-            label_width: names.max().unwrap_or(0).min(width / 3) + 2,
+            label_width: label_width(width, cx),
+            names_file: !has_room,
             row,
             draft,
             detail,
@@ -143,8 +155,8 @@ impl Sheet<'_> {
         };
         let text = Text::new(if is_unsaved { "unsaved  " } else { "" }, Tone::Warning).and(words, tone);
         // While typing it keeps to one line, so that the field stays where it is.
-        let text =
-            if self.standing == Standing::Locked { text } else { text.cut(self.width.saturating_sub(2)) };
+        let lines = if self.editing.is_some() { 1 } else { 3 };
+        let text = text.cut(self.width.saturating_sub(2) * lines);
         text.hang(Text::new(sign, tone).gap(1), self.width)
     }
 
@@ -197,6 +209,7 @@ impl Sheet<'_> {
                     Some(editing) => vec![self.label("line").then(editing.input.view(self.value_width()).0)],
                     None => Text::plain(self.cx.raw_line(bytes))
                         .cut(self.width * 8)
+                        .and(if self.cx.masks_anything() { "  R reveals" } else { "" }, Tone::Muted)
                         .hang(self.label("line"), self.width),
                 });
                 let problems = self.problems.iter().filter(|_| self.draft == *self.row.entry.current());
@@ -205,8 +218,11 @@ impl Sheet<'_> {
             }
             Body::Fields(_) => {
                 for &column in order {
-                    let start = lines.len();
-                    let label = self.label(&self.cx.rulebook.columns()[column].name);
+                    let mut name = self.cx.rulebook.columns()[column].name.as_str();
+                    if Text::plain(name).width() + 2 > self.label_width {
+                        lines.extend(Text::muted(std::mem::take(&mut name)).wrap(self.width));
+                    }
+                    let (start, label) = (lines.len(), self.label(name));
                     match (self.editing.filter(|editing| editing.column == Some(column)), stored) {
                         (Some(editing), _) => {
                             lines.push(label.then(editing.input.view(self.value_width()).0))
@@ -293,6 +309,7 @@ impl Sheet<'_> {
         };
         let mut events =
             vec![format!("came with run #{}, {}{age}", entry.first_run, cx.ago(self.row.arrived))];
+        events.extend(self.names_file.then(|| format!("from {}", origin(self.row))));
         events.extend(
             (entry.seen > 1).then(|| format!("seen {} times, last in run #{}", entry.seen, entry.last_run)),
         );

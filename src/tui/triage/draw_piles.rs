@@ -13,6 +13,8 @@ use crate::tui::theme::Tone;
 
 /// From this width on, each rule says what it demands.
 const WITH_REMARKS: u16 = 128;
+/// Remarks line up after the names up to this width, so that one long name does not cut them all.
+const ALIGNED: usize = 28;
 
 impl Triage {
     pub(super) fn draw_piles(&mut self, canvas: &mut Canvas, area: Rect, cx: &Context) {
@@ -63,7 +65,7 @@ impl Triage {
     fn labels(&self, has_room: bool, cx: &Context) -> Vec<Text> {
         let nodes = &self.piles.nodes;
         let labels: Vec<_> = nodes.iter().map(|node| self.label_of(node)).collect();
-        let widest = labels.iter().map(Text::width).max().unwrap_or(0);
+        let widest = labels.iter().map(Text::width).filter(|&width| width <= ALIGNED).max().unwrap_or(0);
         let remarked = labels.into_iter().zip(nodes).map(|(label, node)| {
             let hint = self.advice.hints.get(&node.pile()).filter(|_| node.kind == Kind::Cause);
             let remark = match (node.kind, node.rule()) {
@@ -80,7 +82,7 @@ impl Triage {
                 },
                 _ => return label,
             };
-            let start = if has_room { label.left(widest) } else { label }.gap(2);
+            let start = if has_room && label.width() < widest { label.left(widest) } else { label }.gap(2);
             match hint.map(|hint| format!("fix{}: {}", if hint.is_for_all { "" } else { " some" }, hint.gist))
             {
                 Some(fix) if has_room => start.and(remark, Tone::Muted).gap(2).and(fix, Tone::Good),
@@ -108,7 +110,7 @@ impl Triage {
         let (pile, rule) = (&node.tally.pile, node.rule().unwrap_or_default());
         match node.kind {
             Kind::Rule => start.and(rule, if node.is_child() { Tone::Text } else { Tone::Strong }),
-            Kind::Cause => start.then(Text::plain(&pile.label).cut(32)),
+            Kind::Cause => start.then(Text::plain(&pile.label).shortened(32)),
             Kind::MoreCauses(more) => start.and(format!("… {}", counted(more, "more cause")), Tone::Muted),
             Kind::Band => start.and(node.name(), Tone::Strong),
             Kind::Everything => start.and(node.name(), Tone::Muted),

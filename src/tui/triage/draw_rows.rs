@@ -137,7 +137,9 @@ impl Triage {
             .left(3 + if is_closed { STATE_WIDTH } else { 3 });
         let room = usize::from(inside.width).saturating_sub(GUTTER + start.width());
         let fitting = self.columns.fitting(&order, room, cx);
-        let headings = match self.rows.window.iter().all(|row| matches!(row.entry.current(), Body::Raw(_))) {
+        let are_lines = self.rows.window.iter().all(|row| matches!(row.entry.current(), Body::Raw(_)));
+        self.columns.has_more &= !are_lines;
+        let headings = match are_lines {
             true => start.gap(GAP).and("line", Tone::Muted),
             false => cells(start, &fitting, cx, |column| Text::muted(&cx.rulebook.columns()[column].name)),
         };
@@ -234,6 +236,8 @@ impl Triage {
 fn cells(start: Text, fitting: &[(usize, usize)], cx: &Context, cell: impl Fn(usize) -> Text) -> Text {
     fitting.iter().fold(start, |line, &(column, width)| {
         let is_number = cx.rulebook.columns()[column].kind.is_number();
-        line.gap(GAP).then(if is_number { cell(column).right(width) } else { cell(column).left(width) })
+        let cell =
+            if cx.rulebook.key().contains(&column) { cell(column).shortened(width) } else { cell(column) };
+        line.gap(GAP).then(if is_number { cell.right(width) } else { cell.left(width) })
     })
 }

@@ -16,12 +16,13 @@ impl Triage {
             self.piles.shelf != Shelf::Closed && (self.rows.current().is_some() || self.has_marks());
         let rule = self.piles.current().and_then(|node| node.rule());
         let is_conflict =
-            || standing().map_or(rule == Some("key_conflict"), |standing| standing == Standing::Conflict);
+            || standing().map_or(self.is_on_conflicts(), |standing| standing == Standing::Conflict);
         let is_upstream_only = || rule.is_some_and(|rule| cx.rulebook.is_upstream_only(rule));
         let is_locked = || {
             standing()
                 .map_or(!self.has_marks() && is_upstream_only(), |standing| standing == Standing::Locked)
         };
+        let is_advised = || self.has_advice() || on_row.is_some() && self.advice.has_any_near(&self.rows);
         let is_offered = match action.command {
             Command::Next if self.editing.is_some() => {
                 self.editing.as_ref().is_some_and(|editing| editing.has_choices(cx))
@@ -42,8 +43,8 @@ impl Triage {
                     && !self.piles.by_age
                     && self.piles.current().is_some_and(|node| node.is_unfolded.is_some())
             }
-            Command::Take => is_workable && self.has_advice(),
-            Command::Widen => is_workable && !self.has_advice() && self.widening(cx).is_ok(),
+            Command::Take => is_workable && is_advised(),
+            Command::Widen => is_workable && !is_advised() && self.widening(cx).is_ok(),
             Command::Overwrite => is_workable && is_conflict(),
             Command::KeepStored => on_row.is_some() && is_conflict(),
             Command::Fix if is_workable && self.has_marks() => return "fix[ marked]",

@@ -79,6 +79,10 @@ impl Triage {
         Some(Selection { filter, run: self.run, ..self.piles.selection()? })
     }
 
+    fn is_on_conflicts(&self) -> bool {
+        self.piles.current().and_then(|node| node.rule()) == Some("key_conflict")
+    }
+
     fn detail_of(&self, row: &Listed) -> Option<&Detail> {
         let is_same =
             |known: &Listed| known.entry.id == row.entry.id && known.entry.current() == row.entry.current();
@@ -217,7 +221,7 @@ impl View for Triage {
         self.rows.show(selection, cx);
         self.rows.settle(cx);
         self.read_detail(cx);
-        self.advice.settle(self.rows.current(), cx);
+        self.advice.settle(&self.rows, cx);
     }
 
     fn must_wait(&self, command: Command, cx: &Context) -> bool {
@@ -231,7 +235,7 @@ impl View for Triage {
             }
             _ if self.focus == Focus::Rows && command.moves() => self.rows.must_wait(command),
             Command::Overwrite | Command::KeepStored if self.reading_detail.is_pending() => true,
-            Command::Take if self.focus != Focus::Piles && self.advice.is_pending() => true,
+            Command::Take if self.focus != Focus::Piles && self.awaits_advice() => true,
             Command::Enter | Command::Next if self.focus == Focus::Piles => false,
             Command::Mark | Command::MarkRange | Command::Copy | Command::Enter | Command::Next => {
                 is_unsettled
@@ -286,6 +290,10 @@ impl View for Triage {
         self.footer_label(action, cx)
     }
 
+    fn is_dormant(&self, command: Command) -> bool {
+        command == Command::Take && !self.has_advice()
+    }
+
     fn draw(&mut self, canvas: &mut Canvas, area: Rect, cx: &Context) {
         if self.piles.nodes.is_empty() {
             return self.draw_piles(canvas, area, cx);
@@ -300,6 +308,8 @@ impl View for Triage {
         };
         let (piles, below) = split_top(area, piles_height);
         let (rows, detail) = match self.focus {
+            // A conflict's detail holds two rows.
+            _ if is_wide && self.is_on_conflicts() => split_left(below, usize::from(area.width) * 4 / 9),
             _ if is_wide => {
                 split_left(below, usize::from(area.width) - (usize::from(area.width) * 3 / 8).clamp(44, 72))
             }

@@ -60,6 +60,11 @@ impl Rows {
         self.window.get(self.list.index)
     }
 
+    /// The row under the cursor, and up to `reach` on either side.
+    pub fn around(&self, reach: usize) -> impl Iterator<Item = &Listed> {
+        self.window.iter().take(self.list.index + reach + 1).skip(self.list.index.saturating_sub(reach))
+    }
+
     pub fn is_seeking(&self) -> bool {
         self.seeking.is_pending()
     }

@@ -62,8 +62,8 @@ impl View for HealthView {
         let (chart, rest) =
             split_top(area, if health.band.is_empty() { 0 } else { (height / 3 + 1).min(16) });
         hours::draw_volume(&health.band, canvas, chart);
-        let lines: Vec<Text> =
-            hours::missing_line(health).into_iter().chain([hours::monitors_line(health)]).collect();
+        let monitors = hours::monitors_line(health, usize::from(area.width).saturating_sub(2));
+        let lines: Vec<Text> = hours::missing_line(health).into_iter().chain([monitors]).collect();
         let (alerts, below) = split_bottom(rest, if height < PANES_FROM { lines.len() } else { height / 4 });
         if height < PANES_FROM {
             canvas.lines(below.inner(Margin::new(1, 0)), &lines);

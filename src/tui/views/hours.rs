@@ -53,7 +53,7 @@ pub fn draw_missing(health: &Health, canvas: &mut Canvas, area: Rect) {
     let (title, note) = (Text::new("Missing entities", Tone::Strong), Text::muted("largest first"));
     let inside = canvas.pane(area, title, note, false).inner(Margin::new(1, 0));
     let headings = vec![
-        Heading::text("entity").stretch(12),
+        Heading::name("entity").stretch(12),
         Heading::number("rows lost"),
         Heading::text("last seen (UTC)").expendable(1),
     ];
@@ -85,11 +85,15 @@ fn summary(health: &Health) -> Text {
     Text::joined(parts, ", ")
 }
 
-pub fn monitors_line(health: &Health) -> Text {
+pub fn monitors_line(health: &Health, width: usize) -> Text {
     let warming = health.watches.iter().filter(|watch| watch.state == Readiness::WarmingUp);
     let names = Text::joined(warming.map(|watch| Text::muted(watch.monitor.name())), ", ");
     let line = Text::new("Monitors  ", Tone::Strong).then(summary(health));
-    if names.width() > 0 { line.and("; not judged yet: ", Tone::Muted).then(names) } else { line }
+    match line.clone().and("; not judged yet: ", Tone::Muted).then(names.clone()) {
+        _ if names.width() == 0 => line,
+        named if named.width() <= width => named,
+        _ => line.and("; `lazaret limits` says which", Tone::Muted),
+    }
 }
 
 /// Those that are warming up come first, since they are the ones whose quiet means nothing.

@@ -86,7 +86,7 @@ impl View for Overview {
     fn draw(&mut self, canvas: &mut Canvas, area: Rect, cx: &Context) {
         let inside = canvas.pane(area, Text::new("Datasets", Tone::Accent), Text::muted("worst first"), true);
         let headings = vec![
-            Heading::text("dataset").stretch(16),
+            Heading::name("dataset").stretch(16),
             Heading::text("data"),
             Heading::text("last run").expendable(1),
             Heading::text("when").expendable(3),

@@ -43,14 +43,14 @@ impl Record for Run {
         vec![
             Heading::number("#"),
             Heading::text("when (UTC)").expendable(4),
-            Heading::text("drop").stretch(16),
+            Heading::name("drop").stretch(22),
             Heading::text("run"),
-            Heading::text("data").expendable(1),
+            Heading::text("data").expendable(3),
             Heading::number("read").expendable(2),
             Heading::number("inserted").expendable(5),
             Heading::number("updated").expendable(6),
             Heading::number("unchanged").expendable(7),
-            Heading::number("quarantined").expendable(3),
+            Heading::number("quarantined").expendable(1),
             Heading::number("failing"),
             Heading::number("limit").expendable(5),
         ]
