@@ -33,10 +33,11 @@ pub fn take(table: Table, outcomer: &mut Outcomer, progress: &Progress) -> Resul
     let places = Places::new(&rulebook, table.columns());
     let numbers_repeats = rulebook.numbers_repeats();
     let keeps_file_order = depends_on_earlier_rows(&rulebook) && !numbers_repeats;
-    let mut snapshot =
-        (rulebook.expectations().mode == Mode::Snapshot).then(|| Snapshot::new(numbers_repeats));
-    // Numbering needs all the lines of a key together, and a snapshot removes before it adds.
-    let holds_all = numbers_repeats || snapshot.is_some();
+    let is_snapshot = rulebook.expectations().mode == Mode::Snapshot;
+    let mut snapshot = is_snapshot.then(|| Snapshot::new(numbers_repeats));
+    // Numbering needs all the lines of a key together. Where a verdict depends on other facts, a snapshot
+    // removes before it adds.
+    let holds_all = numbers_repeats || is_snapshot && keeps_file_order;
 
     let (mut sorter, mut chunk) = (Sorter::new(keeps_file_order), Vec::new());
     let run = outcomer.run;

@@ -98,7 +98,7 @@ impl<'s> Outcomer<'s> {
                 needs_fact: true,
             })
             .collect();
-        self.conflicted_keys(&rows, &Staging::fetch(&self.ledger.book, &candidates)?)
+        self.conflicted_keys(&rows, &Staging::fetch_for(&self.ledger, &candidates)?)
     }
 
     /// `conflicted` are the natural keys, in order, of which a line conflicts, in this chunk or another.
@@ -122,7 +122,8 @@ impl<'s> Outcomer<'s> {
                 needs_fact,
             })
             .collect();
-        let mut staging = Staging::fetch(&self.ledger.book, &candidates)?;
+        self.ledger.suit_lookups_to(self.findings.rows.read)?;
+        let mut staging = Staging::fetch_for(&self.ledger, &candidates)?;
         let earlier = self.earlier_entries(&staging)?;
         let conflicted = match conflicted {
             None if rulebook.numbers_repeats() => self.conflicted_keys(&rows, &staging)?,

@@ -1,10 +1,10 @@
 //! Judged rows as bytes: how they travel from the workers, through the sorter, to the writer.
 //!
 //! A record is two lengths, a key and a payload. A row's payload is its line, its packed cells, its
-//! violations, and the original text of the cells whose stored form is not that text.
+//! violations, and in column order the original text of the cells whose stored form is not that text.
 
 use super::repairs::Repaired;
-use crate::model::{Body, Cell, Cells, key};
+use crate::model::{Body, Cell, Cells, Fields, key};
 use crate::rules::{Fault, Rulebook, Verdict, Violation};
 use crate::source::Rows;
 
@@ -116,9 +116,9 @@ impl Places {
     pub fn body(&self, rows: &Rows, row: usize) -> Body {
         match rows.malformed(row) {
             Some(raw) => Body::Raw(raw.into()),
-            None => Body::Fields(
-                self.0.iter().map(|place| place.map(|place| rows.cell(row, place).into())).collect(),
-            ),
+            None => {
+                Body::Fields(self.0.iter().map(|place| place.map(|place| rows.cell(row, place))).collect())
+            }
         }
     }
 
@@ -236,23 +236,27 @@ impl<'a> PackedRow<'a> {
     /// The row as it came. `present` says which columns its drop had.
     pub fn original(&self, present: &[bool]) -> Body {
         let (mut cells, mut originals) = (Cells(self.cells), Cells(self.rest().1));
-        let field = |&is_present: &bool| {
-            let cell = cells.next_or_null();
-            is_present.then(|| match cell {
-                Cell::Int(number) => itoa::Buffer::new().format(number).to_owned(),
-                _ => cell.as_str().unwrap_or_default().to_owned(),
-            })
-        };
-        let mut row = Body::Fields(present.iter().map(field).collect());
-        while let Some(original) = originals.next() {
-            let (Cell::Text(_), Some(&[low, high])) = (original, originals.0.split_off(..2)) else {
-                return Body::Raw(original.as_bytes().unwrap_or_default().into());
-            };
-            row.set_field(
-                u16::from_le_bytes([low, high]).into(),
-                original.as_str().unwrap_or_default().into(),
-            );
+        if let Cell::Blob(line) = originals.at(0) {
+            return Body::Raw(line.into());
         }
-        row
+        let mut next_original = || {
+            let (text, column) = (originals.next()?.as_str()?, originals.0.split_off(..2)?);
+            Some((usize::from(u16::from_le_bytes([column[0], column[1]])), text))
+        };
+        let (mut fields, mut digits) =
+            (Fields::with_capacity(present.len(), self.size()), itoa::Buffer::new());
+        let mut original = next_original();
+        for (column, &is_present) in present.iter().enumerate() {
+            fields.push(match (cells.next_or_null(), original) {
+                (_, Some((own, text))) if own == column => {
+                    original = next_original();
+                    Some(text)
+                }
+                _ if !is_present => None,
+                (Cell::Int(number), _) => Some(digits.format(number)),
+                (cell, _) => Some(cell.as_str().unwrap_or_default()),
+            });
+        }
+        Body::Fields(fields)
     }
 }

@@ -20,7 +20,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn new(numbers_repeats: bool) -> Self {
-        Self { keys: Sorter::new(false), numbers_repeats, has_unreadable_key: false }
+        Self { keys: Sorter::of_keys(), numbers_repeats, has_unreadable_key: false }
     }
 
     pub fn note(&mut self, key: &[u8]) -> Result<()> {
@@ -36,9 +36,13 @@ impl Snapshot {
         }
         // A payload is an entry's id, or 0 for a fact; then the whole key.
         let numbers_repeats = self.numbers_repeats;
+        let mut payload = Vec::new();
         let mut stored = |whole: &[u8], entry: i64| {
             let key = if numbers_repeats { key::split_seq(whole).0 } else { whole };
-            self.keys.push(Record { key, payload: &[&entry.to_le_bytes(), whole].concat() })
+            payload.clear();
+            payload.extend_from_slice(&entry.to_le_bytes());
+            payload.extend_from_slice(whole);
+            self.keys.push(Record { key, payload: &payload })
         };
         book.store.scan_keys(&book.table, &mut |key| stored(key, 0))?;
         book.each_batch(State::WAITING, |entries| {
@@ -54,7 +58,8 @@ impl Snapshot {
         let (mut current, mut lines, mut absent) = (Vec::new(), 0, Batch::default());
         self.keys.drain(|record| {
             if record.key != current {
-                (current, lines) = (record.key.to_vec(), 0);
+                record.key.clone_into(&mut current);
+                lines = 0;
             }
             let Some((entry, whole)) = record.payload.split_first_chunk() else {
                 lines += 1;

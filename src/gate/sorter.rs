@@ -50,6 +50,11 @@ impl Sorter {
         Self { held: Batch::default(), most_held: HELD_BYTES, unsorted, spill: None, stretches: Vec::new() }
     }
 
+    /// For records so short that their order would take more memory than they do.
+    pub fn of_keys() -> Self {
+        Self { most_held: HELD_BYTES / 6, ..Self::new(false) }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.held.bytes.is_empty() && self.stretches.is_empty()
     }

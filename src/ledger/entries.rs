@@ -108,8 +108,6 @@ impl Ledger<'_> {
         store.update_entries(dataset, &updated)?;
         store.rewrite_entries(dataset, &rewritten)?;
         store.delete_entries(&deleted)?;
-        unlisted.sort_unstable();
-        listed.sort_unstable();
         store.move_listings(&unlisted, &listed)?;
         self.flush_if_full()
     }

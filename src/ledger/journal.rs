@@ -61,7 +61,7 @@ fn decision_hash(entry: &Entry) -> i64 {
     match &entry.draft {
         None => return entry.state as i64,
         Some(Body::Fields(fields)) => fields.iter().for_each(|field| {
-            hash.update(field.as_deref().unwrap_or_default().as_bytes());
+            hash.update(field.unwrap_or_default().as_bytes());
             hash.update(&[0xff]);
         }),
         Some(Body::Raw(line)) => hash.update(line),

@@ -5,17 +5,20 @@ use std::sync::Arc;
 use color_eyre::eyre::{Result, WrapErr, bail};
 use foldhash::HashMap;
 
+use super::holders::{Digest, Holders, digest};
 use super::{Book, Candidate};
 use crate::model::text::quoted;
 use crate::model::{Cells, Value, key};
 use crate::rules::{CompiledRule, Fault, Lookup, RuleId, Rulebook, Violation};
+
+const USUAL_TUPLE: usize = 64;
 
 pub struct Lookups(Vec<Index>);
 
 /// For one rule: how many facts hold each of the values that the batch asks about.
 struct Index {
     question: Question,
-    holders: HashMap<Vec<u8>, usize>,
+    holders: HashMap<Digest, usize>,
 }
 
 /// What one rule asks of a row, and of the facts among which its values are sought.
@@ -26,7 +29,7 @@ pub struct Question {
     /// This dataset or the parent, and its columns. `None` while the parent has loaded nothing.
     holder: Option<(Arc<Rulebook>, Vec<usize>)>,
     /// The values are sought in this dataset, so the batch's own rows count too.
-    is_own: bool,
+    pub(super) is_own: bool,
 }
 
 impl<'s> Book<'s> {
@@ -77,18 +80,30 @@ impl<'s> Book<'s> {
 }
 
 impl Lookups {
-    pub fn fetch(book: &Book, rows: &[Candidate]) -> Result<Self> {
+    pub fn fetch(book: &Book, known: &Holders, rows: &[Candidate]) -> Result<Self> {
         let index = |(question, target): (Question, Option<Book>)| {
             let unsettled = Violation { rule: question.rule, fault: Fault::NeedsLookup };
             let asking = rows.iter().filter(|row| row.violations.contains(&unsettled));
-            let mut tuples: Vec<Vec<u8>> = asking.filter_map(|row| question.asked(row.cells)).collect();
-            tuples.sort_unstable();
-            tuples.dedup();
-            let counts = match target {
-                Some(target) => question.count_holders(&target, &tuples, rows.len())?,
-                None => Vec::new(),
+            let tuples = asking.filter_map(|row| question.asked(row.cells));
+            let holders = match (known.of(question.rule), target) {
+                (Some(counts), _) => {
+                    let values: Vec<Digest> = tuples.map(|tuple| digest(&tuple)).collect();
+                    let held: Vec<usize> = values
+                        .iter()
+                        .map(|value| counts.get(value).map_or(0, |&count| count as usize))
+                        .collect();
+                    values.into_iter().zip(held).collect()
+                }
+                (None, Some(target)) => {
+                    let mut tuples: Vec<Vec<u8>> = tuples.collect();
+                    tuples.sort_unstable();
+                    tuples.dedup();
+                    let counts = question.count_holders(&target, &tuples, rows.len())?;
+                    tuples.iter().map(|tuple| digest(tuple)).zip(counts).collect()
+                }
+                (None, None) => HashMap::default(),
             };
-            Ok(Index { question, holders: tuples.into_iter().zip(counts).collect() })
+            Ok(Index { question, holders })
         };
         book.questions()?.into_iter().map(index).collect::<Result<_>>().map(Self)
     }
@@ -104,7 +119,7 @@ impl Lookups {
         let Some(Index { question, holders }) = index else { return Some(violation) };
         let passes = question.asked(row).is_some_and(|tuple| {
             let holds = |cells: &[u8]| question.is_own && question.held(cells).as_ref() == Some(&tuple);
-            let holders = holders.get(&tuple).copied().unwrap_or(0);
+            let holders = holders.get(&digest(&tuple)).copied().unwrap_or(0);
             let has_other = holders > usize::from(holders > 0 && fact.is_some_and(holds));
             if question.is_unique { !has_other } else { has_other || holds(row) }
         });
@@ -116,7 +131,7 @@ impl Lookups {
         for Index { question, holders } in self.0.iter_mut().filter(|index| index.question.is_own) {
             for (cells, change) in [(before, -1), (Some(after), 1)] {
                 let tuple = cells.and_then(|cells| question.held(cells));
-                if let Some(count) = tuple.and_then(|tuple| holders.get_mut(&tuple)) {
+                if let Some(count) = tuple.and_then(|tuple| holders.get_mut(&digest(&tuple))) {
                     *count = count.saturating_add_signed(change);
                 }
             }
@@ -127,7 +142,7 @@ impl Lookups {
 impl Question {
     /// The row's values in the types of the columns that hold them, packed like a key.
     pub fn asked(&self, cells: &[u8]) -> Option<Vec<u8>> {
-        let ((holder, columns), mut tuple) = (self.holder.as_ref()?, Vec::new());
+        let ((holder, columns), mut tuple) = (self.holder.as_ref()?, Vec::with_capacity(USUAL_TUPLE));
         for (&asking, &holding) in self.asker.rules()[self.rule].columns.iter().zip(columns) {
             let (cell, kind) = (Cells(cells).at(asking), self.asker.columns()[asking].kind);
             let holding = &holder.columns()[holding];
@@ -143,7 +158,7 @@ impl Question {
 
     /// The values that a fact offers. One to which a `unique` rule does not apply takes up none.
     pub fn held(&self, cells: &[u8]) -> Option<Vec<u8>> {
-        let ((holder, columns), mut tuple) = (self.holder.as_ref()?, Vec::new());
+        let ((holder, columns), mut tuple) = (self.holder.as_ref()?, Vec::with_capacity(USUAL_TUPLE));
         for &column in columns {
             key::push_part(Some(Cells(cells).at(column)).filter(|cell| !cell.is_null())?, &mut tuple);
         }
@@ -156,6 +171,11 @@ impl Question {
         (!self.is_conditional() || applies()).then_some(tuple)
     }
 
+    /// Of the facts among which the values are sought.
+    pub(super) fn columns(&self) -> &[usize] {
+        self.holder.as_ref().map_or(&[], |(_, columns)| columns)
+    }
+
     fn is_conditional(&self) -> bool {
         self.is_unique && self.asker.rules()[self.rule].has_condition()
     }
@@ -163,7 +183,7 @@ impl Question {
     /// A value that very many facts share is counted only as far as a batch of `rows` could change the answer.
     fn count_holders(&self, target: &Book, tuples: &[Vec<u8>], rows: usize) -> Result<Vec<usize>> {
         let wanted: Vec<&[u8]> = tuples.iter().map(Vec::as_slice).collect();
-        let columns = self.holder.as_ref().map_or(&[][..], |(_, columns)| columns);
+        let columns = self.columns();
         let is_exact = target.table.compares_exactly(columns);
         if is_exact && !self.is_conditional() {
             let most = if self.is_own { rows + 2 } else { 1 };

@@ -6,6 +6,7 @@ mod conceal;
 mod entries;
 mod feed;
 mod figures;
+mod holders;
 mod journal;
 mod lookups;
 mod provenance;
@@ -35,6 +36,7 @@ use crate::rules::Rulebook;
 use crate::store::{Dataset, FactTable, Store};
 use causes::Piles;
 use figures::Figures;
+use holders::Holders;
 use journal::Journal;
 
 const WORTH_A_THREAD: usize = 1000;
@@ -70,6 +72,7 @@ pub struct Ledger<'s> {
     counts: entries::CountChanges,
     figures: Figures,
     journal: Journal,
+    holders: Holders,
 }
 
 /// A fact before and after. At least one side is there.
@@ -83,7 +86,8 @@ impl<'s> Ledger<'s> {
     pub fn open(mut book: Book<'s>, run: Option<i64>) -> Self {
         book.dataset.revision += 1;
         let figures = Figures::new(&book, run);
-        Self { book, run, figures, piles: None, counts: Default::default(), journal: Journal::default() }
+        let (piles, counts, journal, holders) = Default::default();
+        Self { book, run, figures, piles, counts, journal, holders }
     }
 
     pub fn revision(&self) -> i64 {
@@ -95,7 +99,9 @@ impl<'s> Ledger<'s> {
         &mut self,
         changes: impl Iterator<Item = FactChange<'a>> + Clone + Send,
     ) -> Result<()> {
-        let Self { book: Book { store, dataset, table, rulebook, .. }, journal, figures, run, .. } = self;
+        let Self {
+            book: Book { store, dataset, table, rulebook, .. }, journal, figures, holders, run, ..
+        } = self;
         let (most, run) = (changes.size_hint().1.unwrap_or(0), *run);
         let (checksum, noted) = (&mut dataset.checksum, changes.clone());
         let note = || {
@@ -108,6 +114,7 @@ impl<'s> Ledger<'s> {
                 journal.note_fact(change, change.after.filter(|_| run.is_none()).map(|fact| fact.checksum()));
                 figures.note_fact(rulebook, change.before, -1);
                 figures.note_fact(rulebook, change.after, 1);
+                holders.note(change);
             }
             journal.seal_if_full()
         };
@@ -136,6 +143,7 @@ impl<'s> Ledger<'s> {
 
     /// Writes the counts, the figures, the journal and the dataset's new revision.
     pub fn close(mut self) -> Result<Book<'s>> {
+        self.holders.stop(&self.book)?;
         self.journal.flush(&self.book)?;
         self.figures.flush(&self.book)?;
         self.counts.save(self.book.store)?;

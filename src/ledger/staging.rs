@@ -9,6 +9,7 @@ use std::cmp::Ordering;
 
 use color_eyre::eyre::Result;
 
+use super::holders::Holders;
 use super::lookups::Lookups;
 use super::{Book, FactChange, Ledger};
 use crate::model::{Fact, Facts, key};
@@ -46,6 +47,15 @@ pub struct Staging<'a> {
 
 impl<'a> Staging<'a> {
     pub fn fetch(book: &Book, rows: &'a [Candidate<'a>]) -> Result<Self> {
+        Self::fetch_knowing(book, &Holders::default(), rows)
+    }
+
+    /// As [`Self::fetch`], with what the ledger knows by heart.
+    pub fn fetch_for(ledger: &Ledger, rows: &'a [Candidate<'a>]) -> Result<Self> {
+        Self::fetch_knowing(&ledger.book, &ledger.holders, rows)
+    }
+
+    fn fetch_knowing(book: &Book, holders: &Holders, rows: &'a [Candidate<'a>]) -> Result<Self> {
         let needs_fact =
             |row: &Candidate| row.needs_fact || !row.violations.iter().all(Violation::is_settled);
         let wanted =
@@ -57,7 +67,7 @@ impl<'a> Staging<'a> {
             number_keys(rows, order.into_iter(), &mut keys, &mut slots);
         }
         let (stored, places) = book.store.facts(&book.table, &keys)?;
-        let (written, lookups) = (vec![None; keys.len()], Lookups::fetch(book, rows)?);
+        let (written, lookups) = (vec![None; keys.len()], Lookups::fetch(book, holders, rows)?);
         Ok(Self { rows, keys, slots, stored, places, written, lookups, revision: book.dataset.revision })
     }
 
@@ -133,8 +143,9 @@ impl<'a> Staging<'a> {
             _ => Cow::Borrowed(incoming),
         };
         if !self.lookups.is_empty() {
-            let before = self.fact(row).map(|fact| fact.cells.to_vec());
-            self.lookups.replace(before.as_deref(), &cells);
+            let stored = || self.places[slot].map(|place| self.stored.get(place as usize).cells);
+            self.lookups
+                .replace(self.written[slot].as_ref().map(|(cells, _)| &**cells).or_else(stored), &cells);
         }
         self.written[slot] = Some((cells, run));
     }

@@ -2,13 +2,12 @@
 
 use rust_decimal::Decimal;
 
-use super::State;
+use super::{Fields, State};
 
 /// A row as text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Body {
-    /// In the order of the dataset's columns. `None`, or past the end, is a column that its drop lacked.
-    Fields(Vec<Option<String>>),
+    Fields(Fields),
     /// The bytes of a line that could not be split into fields.
     Raw(Vec<u8>),
     /// Dropped by `prune`.
@@ -18,16 +17,15 @@ pub enum Body {
 impl Body {
     pub fn field(&self, column: usize) -> Option<&str> {
         match self {
-            Self::Fields(fields) => fields.get(column)?.as_deref(),
+            Self::Fields(fields) => fields.get(column),
             _ => None,
         }
     }
 
     /// Does nothing to a row that has no fields.
-    pub fn set_field(&mut self, column: usize, text: String) {
+    pub fn set_field(&mut self, column: usize, text: &str) {
         if let Self::Fields(fields) = self {
-            fields.resize(fields.len().max(column + 1), None);
-            fields[column] = Some(text);
+            fields.set(column, text);
         }
     }
 }

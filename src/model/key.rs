@@ -105,7 +105,7 @@ fn hash(original: &Body) -> [u8; HASH_LENGTH] {
     match original {
         Body::Fields(fields) => {
             for (column, field) in fields.iter().enumerate() {
-                if let Some(text) = field.as_ref().filter(|text| !text.is_empty()) {
+                if let Some(text) = field.filter(|text| !text.is_empty()) {
                     bytes.extend_from_slice(&(column as u16).to_le_bytes());
                     Cell::from(text).pack(&mut bytes);
                 }

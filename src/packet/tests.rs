@@ -3,7 +3,7 @@ use std::fs;
 use super::*;
 
 fn fields(cells: [&str; 2]) -> Body {
-    Body::Fields(cells.map(|cell| Some(cell.into())).into())
+    Body::Fields(cells.into_iter().map(Some).collect())
 }
 
 fn packet(out: &Path, split_by: Option<usize>, rows: &[Body]) -> Packet {

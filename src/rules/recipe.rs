@@ -172,7 +172,7 @@ impl Fix<'_> {
         let mut fixed = Body::Fields(fields.clone());
         for step in &self.steps {
             for (column, text) in self.changes(step, &fixed)? {
-                fixed.set_field(column, self.rulebook.as_cell(&text));
+                fixed.set_field(column, &self.rulebook.as_cell(&text));
             }
         }
         (fixed != *row).then_some(fixed)

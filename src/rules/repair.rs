@@ -91,7 +91,7 @@ impl Rulebook {
         for (position, repair) in self.repairs.iter().enumerate() {
             for (column, to) in repair.changes(self, row).unwrap_or_default() {
                 let from = row.field(column).unwrap_or_default().to_owned();
-                row.set_field(column, to.clone());
+                row.set_field(column, &to);
                 patches.push(Patch { repair: position, column, from, to });
             }
         }
@@ -145,7 +145,7 @@ impl CompiledRepair {
         }
         let Some(rule) = self.mends else { return Some(changes) };
         let mut changed = row.clone();
-        changes.iter().for_each(|(column, text)| changed.set_field(*column, text.clone()));
+        changes.iter().for_each(|(column, text)| changed.set_field(*column, text));
         let [before, after] = [row, &changed].map(|row| rulebook.verdict(row).violations);
         (breaks(&before, rule) && !breaks(&after, rule) && Fix::improves(&before, &after)).then_some(changes)
     }

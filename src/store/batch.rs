@@ -20,16 +20,6 @@ pub fn page_from(cursor: Cursor) -> (&'static str, &'static str, i64) {
 
 impl Store {
     /// See [`super::Driver::query_with`].
-    pub(super) fn with_wanted(
-        &self,
-        sql: [&str; 2],
-        (cells, width): (&[Cell], usize),
-        parameters: &[Cell],
-        each: EachRow,
-    ) -> Result<()> {
-        self.with_given(sql, Given::new(cells, width), parameters, each)
-    }
-
     pub(super) fn with_given(
         &self,
         sql: [&str; 2],
@@ -41,15 +31,6 @@ impl Store {
     }
 
     /// Deletes the rows of `table` whose `columns` have these values.
-    pub(super) fn delete_rows(
-        &self,
-        table: &str,
-        columns: &str,
-        (cells, width): (&[Cell], usize),
-    ) -> Result<()> {
-        self.delete_given(table, columns, Given::new(cells, width))
-    }
-
     pub(super) fn delete_given(&self, table: &str, columns: &str, wanted: Given) -> Result<()> {
         let before = format!("DELETE FROM {table} WHERE ({columns}) IN (SELECT * FROM");
         self.with_given([&before, ")"], wanted, &[], &mut |_| Ok(()))

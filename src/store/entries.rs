@@ -4,6 +4,7 @@ use color_eyre::eyre::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
+use super::driver::Given;
 use super::row::{Row, damaged};
 use crate::model::{Body, Cell, Cells, Entry, key};
 
@@ -97,25 +98,23 @@ pub fn unpack_entry(cells: &mut Cells) -> Result<Entry> {
 }
 
 impl Store {
-    fn entries_wanted(
-        &self,
-        condition: &str,
-        wanted: (&[Cell], usize),
-        parameters: &[Cell],
-    ) -> Result<Vec<Entry>> {
+    fn entries_wanted(&self, condition: &str, wanted: Given, parameters: &[Cell]) -> Result<Vec<Entry>> {
         let mut found = Vec::new();
         let sql =
             [&format!("SELECT {COLUMNS} FROM"), &format!("CROSS JOIN lazaret_entries WHERE {condition}")];
         let each = &mut |cells: &[Cell]| read_entry(&mut Row::new(cells)).map(|entry| found.push(entry));
-        self.with_wanted(sql.map(String::as_str), wanted, parameters, each)?;
+        self.with_given(sql.map(String::as_str), wanted, parameters, each)?;
         Ok(found)
     }
 
     /// In order of id.
     pub fn entries(&self, dataset: i64, ids: &[i64]) -> Result<Vec<Entry>> {
         let wanted: Vec<Cell> = ids.iter().copied().map(Cell::Int).collect();
-        let mut found =
-            self.entries_wanted("id = column1 AND dataset + 0 = ?", (&wanted, 1), &[dataset.into()])?;
+        let mut found = self.entries_wanted(
+            "id = column1 AND dataset + 0 = ?",
+            Given::new(&wanted, 1),
+            &[dataset.into()],
+        )?;
         found.sort_by_key(|entry| entry.id);
         Ok(found)
     }
@@ -133,7 +132,7 @@ impl Store {
         let sql =
             ["SELECT id, coalesce(draft, original) FROM", "CROSS JOIN lazaret_entries WHERE id = column1"];
         let (wanted, mut kept) = (ids.iter().copied().map(Cell::Int).collect::<Vec<_>>(), Vec::new());
-        self.with_wanted(sql, (&wanted, 1), &[], &mut |cells| {
+        self.with_given(sql, Given::new(&wanted, 1), &[], &mut |cells| {
             let mut row = Row::new(cells);
             let (id, body) = (row.int()?, read_body(row.bytes()?)?);
             kept.extend(is_wanted(&body).then_some(id));
@@ -160,7 +159,7 @@ impl Store {
         let highest = highest.flatten().unwrap_or_default();
         let wanted: Vec<Cell> =
             identities.iter().filter(|&&identity| *identity <= *highest).map(|&id| id.into()).collect();
-        self.entries_wanted("dataset = ? AND identity = column1", (&wanted, 1), &[dataset.into()])
+        self.entries_wanted("dataset = ? AND identity = column1", Given::new(&wanted, 1), &[dataset.into()])
     }
 
     /// The waiting and discarded entries, older than `before_id`, that have one of these sorted keys.
@@ -188,7 +187,7 @@ impl Store {
         let covered = if scanned < limit { keys.len() } else { next_key };
         let ids: Vec<Cell> =
             ids.into_iter().filter(|&(key, _)| key < covered).map(|(_, id)| id.into()).collect();
-        let mut found = self.entries_wanted(&format!("id = column1 AND {LIVE}"), (&ids, 1), &[])?;
+        let mut found = self.entries_wanted(&format!("id = column1 AND {LIVE}"), Given::new(&ids, 1), &[])?;
 
         let ends: Vec<Vec<u8>> = keys[covered..].iter().map(|key| key::after_identities(key)).collect();
         let ranges =
@@ -197,7 +196,7 @@ impl Store {
             format!("dataset = ? AND identity >= column1 AND identity < column2 AND id + 0 < ? AND {LIVE}");
         found.extend(self.entries_wanted(
             &condition,
-            (&ranges.collect::<Vec<_>>(), 2),
+            Given::new(&ranges.collect::<Vec<_>>(), 2),
             &[dataset.into(), before_id.into()],
         )?);
         Ok(found)
@@ -246,10 +245,10 @@ impl Store {
     }
 
     pub fn delete_entries(&self, ids: &[i64]) -> Result<()> {
-        self.delete_rows(
+        self.delete_given(
             "lazaret_entries",
             "id",
-            (&ids.iter().copied().map(Cell::Int).collect::<Vec<_>>(), 1),
+            Given::new(&ids.iter().copied().map(Cell::Int).collect::<Vec<_>>(), 1),
         )
     }
 }

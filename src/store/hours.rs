@@ -6,6 +6,7 @@ use color_eyre::eyre::Result;
 use serde::Deserialize;
 
 use super::Store;
+use super::driver::Given;
 use super::row::Row;
 use crate::model::hours::{Hour, HourCount, HourMix};
 use crate::model::{Cell, Outcomes, Timestamp};
@@ -39,7 +40,7 @@ impl Store {
             "CROSS JOIN lazaret_hours WHERE dataset = ? AND hour = wanted.column1",
         ];
         let (wanted, mut found) = (hours.map(Cell::Int).collect::<Vec<_>>(), Vec::new());
-        self.with_wanted(sql, (&wanted, 1), &[dataset.into()], &mut |cells| {
+        self.with_given(sql, Given::new(&wanted, 1), &[dataset.into()], &mut |cells| {
             read_count(&mut Row::new(cells)).map(|count| found.push(count))
         })?;
         Ok(found)
@@ -56,7 +57,7 @@ impl Store {
         let (columns, key) = ("dataset, hour, facts, held, run", "dataset, hour");
         self.upsert_rows("lazaret_hours", columns, key, "facts, held, run", &kept)?;
         let tables = ["lazaret_hours", "lazaret_hour_mixes"];
-        tables.into_iter().try_for_each(|table| self.delete_rows(table, key, (&emptied, 2)))
+        tables.into_iter().try_for_each(|table| self.delete_given(table, key, Given::new(&emptied, 2)))
     }
 
     /// In order of time. `each` must not use the store.

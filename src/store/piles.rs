@@ -1,26 +1,15 @@
-//! Piles, the entries listed on them, and their stored counts.
+//! Piles, and their stored counts.
 
 use color_eyre::eyre::Result;
 use rust_decimal::Decimal;
 
 use super::Store;
-use super::batch::page_from;
-use super::row::{Row, damaged};
-use crate::model::{Cell, Cursor, Pile, State};
+use super::driver::Given;
+use super::row::Row;
+use crate::model::{Cell, Pile, State};
 
 const PILE_COLUMNS: &str = "id, rule, cause, label, column_name, first_run";
 pub const COUNT_COLUMNS: &str = "pile, state, call, entries, amount";
-/// SQLite allows 500 terms in a compound statement.
-const MOST_LISTS: usize = 400;
-/// From this many listings on, it pays to ask whether they can be removed as a range.
-const LONG_STRETCH: usize = 32;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Listing {
-    pub pile: i64,
-    pub state: State,
-    pub entry: i64,
-}
 
 /// The entries of one pile and state that arrived in one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,14 +48,14 @@ fn read_pile(row: &mut Row) -> Result<Pile> {
 pub fn read_count(row: &mut Row) -> Result<Count> {
     Ok(Count {
         pile: row.int()?,
-        state: *State::ALL.get(row.count()? as usize).ok_or_else(damaged)?,
+        state: row.state()?,
         call: row.int()?,
         entries: row.int()?,
         amount: row.parsed()?,
     })
 }
 
-fn pairs(piles: &[i64], states: &[State]) -> Vec<Cell<'static>> {
+pub fn pairs(piles: &[i64], states: &[State]) -> Vec<Cell<'static>> {
     piles.iter().flat_map(|&pile| states.iter().flat_map(move |&state| [pile.into(), code(state)])).collect()
 }
 
@@ -99,76 +88,13 @@ impl Store {
         self.upsert_rows("lazaret_piles", &columns, "dataset, cause, rule", "label, first_run", &cells)
     }
 
-    /// One page of the ids on any of these piles in any of these states, in the cursor's direction.
-    pub fn listed(&self, piles: &[i64], states: &[State], cursor: Cursor, limit: usize) -> Result<Vec<i64>> {
-        let (beyond, direction, from) = page_from(cursor);
-        let mut list =
-            format!("SELECT entry FROM lazaret_listings WHERE pile = ? AND state = ? AND entry {beyond} ?");
-        if self.driver.is_remote() {
-            // SQLite merges the lists as it reads them. A server would first read each to its end.
-            list = format!(
-                "SELECT entry FROM ({list} ORDER BY entry {direction} LIMIT {}) AS list",
-                limit as i64
-            );
-        }
-        let mut ids = Vec::new();
-        for lists in pairs(piles, states).chunks(2 * MOST_LISTS) {
-            let union = vec![list.as_str(); lists.len() / 2].join(" UNION ");
-            let mut parameters: Vec<Cell> =
-                lists.chunks(2).flat_map(|pair| [pair[0], pair[1], from.into()]).collect();
-            parameters.push((limit as i64).into());
-            ids.extend(self.all(
-                &format!("{union} ORDER BY entry {direction} LIMIT ?"),
-                &parameters,
-                |row| row.int(),
-            )?);
-        }
-        ids.sort_by_key(|&id| if matches!(cursor, Cursor::After(_)) { id } else { -id });
-        ids.dedup();
-        ids.truncate(limit);
-        Ok(ids)
-    }
-
-    /// `removed` is sorted, and each of them is listed.
-    pub fn move_listings(&self, removed: &[Listing], added: &[Listing]) -> Result<()> {
-        const COLUMNS: &str = "pile, state, entry";
-        let cells = |listing: &Listing| [listing.pile.into(), code(listing.state), listing.entry.into()];
-        let mut scattered = Vec::new();
-        for list in removed.chunk_by(|a, b| (a.pile, a.state) == (b.pile, b.state)) {
-            if list.len() < LONG_STRETCH || !self.unlist_stretch(list)? {
-                scattered.extend(list.iter().flat_map(cells));
-            }
-        }
-        self.delete_rows("lazaret_listings", COLUMNS, (&scattered, 3))?;
-        self.insert_rows("lazaret_listings", COLUMNS, &added.iter().flat_map(cells).collect::<Vec<_>>())
-    }
-
-    /// Removes these listings of one pile and state in one sweep, unless others lie between them.
-    fn unlist_stretch(&self, list: &[Listing]) -> Result<bool> {
-        const STRETCH: &str = "FROM lazaret_listings WHERE pile = ? AND state = ? AND entry BETWEEN ? AND ?";
-        let (first, last, length) = (list[0], list[list.len() - 1], list.len() as i64);
-        let cells =
-            [first.pile.into(), code(first.state), first.entry.into(), last.entry.into(), length.into()];
-        let is_whole =
-            self.one(&format!("SELECT 1 {STRETCH} LIMIT 1 OFFSET ?"), &cells, |_| Ok(()))?.is_none();
-        if is_whole {
-            self.execute(&format!("DELETE {STRETCH}"), &cells[..4])?;
-        }
-        Ok(is_whole)
-    }
-
-    fn counts_wanted(
-        &self,
-        condition: &str,
-        wanted: (&[Cell], usize),
-        parameters: &[Cell],
-    ) -> Result<Vec<Count>> {
+    fn counts_wanted(&self, condition: &str, wanted: Given, parameters: &[Cell]) -> Result<Vec<Count>> {
         let before = format!("SELECT {COUNT_COLUMNS} FROM");
         let after =
             format!("CROSS JOIN lazaret_counts WHERE pile = column1 AND state = column2 AND {condition}");
         let mut found = Vec::new();
         let each = &mut |cells: &[Cell]| read_count(&mut Row::new(cells)).map(|count| found.push(count));
-        self.with_wanted([&before, &after], wanted, parameters, each)?;
+        self.with_given([&before, &after], wanted, parameters, each)?;
         Ok(found)
     }
 
@@ -182,7 +108,7 @@ impl Store {
     ) -> Result<Vec<Count>> {
         self.counts_wanted(
             "call BETWEEN ? AND ?",
-            (&pairs(piles, states), 2),
+            Given::new(&pairs(piles, states), 2),
             &[first_call.into(), last_call.into()],
         )
     }
@@ -190,14 +116,14 @@ impl Store {
     /// For each pile and state, the count of the earliest call that still has entries there.
     pub fn oldest_counts(&self, piles: &[i64], states: &[State]) -> Result<Vec<Count>> {
         let earliest = "call = (SELECT min(call) FROM lazaret_counts WHERE pile = column1 AND state = column2 AND call > 0)";
-        self.counts_wanted(earliest, (&pairs(piles, states), 2), &[])
+        self.counts_wanted(earliest, Given::new(&pairs(piles, states), 2), &[])
     }
 
     /// What is stored in the places of these counts.
     pub fn counts_at(&self, places: &[Count]) -> Result<Vec<Count>> {
         self.counts_wanted(
             "call = column3",
-            (&places.iter().flat_map(Count::place).collect::<Vec<_>>(), 3),
+            Given::new(&places.iter().flat_map(Count::place).collect::<Vec<_>>(), 3),
             &[],
         )
     }
@@ -206,7 +132,7 @@ impl Store {
     pub fn save_counts(&self, counts: &[Count]) -> Result<()> {
         let (empty, kept): (Vec<&Count>, Vec<&Count>) = counts.iter().partition(|count| count.entries == 0);
         let places: Vec<Cell> = empty.into_iter().flat_map(Count::place).collect();
-        self.delete_rows("lazaret_counts", "pile, state, call", (&places, 3))?;
+        self.delete_given("lazaret_counts", "pile, state, call", Given::new(&places, 3))?;
         let amounts: Vec<String> = kept.iter().map(|count| count.amount.normalize().to_string()).collect();
         let rows = kept.iter().zip(&amounts);
         let cells = rows.flat_map(|(count, amount)| {

@@ -29,6 +29,11 @@ impl<'r, 'a> Row<'r, 'a> {
         self.cell().as_int().ok_or_else(damaged)
     }
 
+    /// A state that is stored as a number.
+    pub fn state(&mut self) -> Result<crate::model::State> {
+        crate::model::State::ALL.get(self.count()? as usize).copied().ok_or_else(damaged)
+    }
+
     pub fn count(&mut self) -> Result<u64> {
         self.int()?.try_into().map_err(|_| damaged())
     }

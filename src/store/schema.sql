@@ -112,8 +112,9 @@ CREATE TABLE lazaret_piles (
 CREATE TABLE lazaret_listings (
     pile INTEGER NOT NULL,
     state INTEGER NOT NULL,
-    entry INTEGER NOT NULL,
-    PRIMARY KEY (pile, state, entry)
+    block INTEGER NOT NULL,
+    entries INTEGER NOT NULL,       -- bit n stands for entry 64 * block + n
+    PRIMARY KEY (pile, state, block)
 ) WITHOUT ROWID;
 
 CREATE TABLE lazaret_counts (

@@ -105,9 +105,8 @@ pub fn problems(book: &Book, entry: &Entry, row: &Body, violations: &[Violation]
 pub(super) fn split(book: &Book, entry: &Entry, line: &[u8]) -> Result<Result<Body, String>> {
     let layout: Layout = serde_json::from_value(book.provenance(entry.first_run)?.layout.clone())?;
     Ok(layout.split(line).map(|cells| {
-        let cell = |name| {
-            layout.columns().iter().position(|column| column == name).and_then(|at| cells.get(at).cloned())
-        };
+        let cell =
+            |name| layout.columns().iter().position(|column| column == name).and_then(|at| cells.get(at));
         Body::Fields(book.dataset.columns.iter().map(cell).collect())
     }))
 }

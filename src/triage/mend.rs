@@ -65,7 +65,7 @@ impl<'a> Mender<'a> {
                 for (column, text) in changes {
                     let text = rulebook.as_cell(text);
                     if text != draft.field(*column).unwrap_or_default() {
-                        draft.set_field(rulebook.editable(*column)?, text);
+                        draft.set_field(rulebook.editable(*column)?, &text);
                     }
                 }
                 draft

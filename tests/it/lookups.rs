@@ -1,8 +1,10 @@
 //! `unique` and `reference`: the rules that look beyond the row.
 
+use std::collections::{BTreeMap, HashMap};
+
 use serde_json::{Value, json};
 
-use crate::harness::{HEADER, Has, Sandbox, texts};
+use crate::harness::{HEADER, Has, Sandbox, server, texts};
 
 fn with_rule(rule: Value) -> Sandbox {
     Sandbox::orders_with(json!({"rules": [rule]}))
@@ -175,4 +177,33 @@ fn numbered_lines_take_a_unique_value_in_file_order() {
     // A conflict still holds back the new lines of its key, wherever in the file they are.
     sandbox.load(&["A9,7,NEW,b", "A5,1,NEW,d", "A9,1,NEW,e"]).has(json!({"rules": {"key_conflict": 2}}));
     assert_eq!(lines(), ["A1,1,a", "A1,3,c", "A5,1,d", "A9,1,b"]);
+}
+
+/// A large drop counts its values in memory, and leaves the index out meanwhile.
+#[test]
+fn a_large_drop_keeps_values_unique_as_a_small_one_does() {
+    let sandbox = Sandbox::orders_with(json!({"on_conflict": "update", "rules": [unique_note()]}));
+    let mut random = fastrand::Rng::with_seed(9);
+    let (mut notes, mut holders) = (BTreeMap::new(), HashMap::new());
+    for (drop, length) in [500, 30_000, 30_000, 500].into_iter().enumerate() {
+        let (mut rows, mut refused) = (Vec::new(), 0);
+        for line in 0..length {
+            let (id, note) = (random.u32(10_000..40_000), random.u32(..100_000));
+            rows.push(format!("A{id},{},NEW,n{note}", drop * 100_000 + line));
+            if holders.get(&note).is_some_and(|holder| *holder != id) {
+                refused += 1;
+                continue;
+            }
+            notes.insert(id, note).and_then(|freed| holders.remove(&freed));
+            holders.insert(note, id);
+        }
+        sandbox.batch(&format!("--force {}", sandbox.drop_of(HEADER, &rows)), 0)[0]
+            .has(json!({"rows": {"quarantined": refused}}));
+        let expected: Vec<String> = notes.iter().map(|(id, note)| format!("A{id},n{note}")).collect();
+        assert!(sandbox.sql("SELECT id || ',' || note FROM orders ORDER BY id") == expected, "drop {drop}");
+        if server().is_none() {
+            let indexes = "SELECT count(*) FROM sqlite_schema WHERE type = 'index' AND tbl_name = 'orders'";
+            assert_eq!(sandbox.sql(indexes), ["1"], "drop {drop}");
+        }
+    }
 }

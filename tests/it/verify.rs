@@ -105,7 +105,7 @@ fn every_other_change_by_hand_shows() {
         ("UPDATE lazaret_entries SET state = 'discarded' WHERE id = 3", "entry 3 is not listed"),
         ("UPDATE lazaret_entries SET original = replace(original, '99', '9')", "entry 4 no longer has"),
         ("UPDATE lazaret_entries SET broken = '{'", "a record that lazaret cannot read"),
-        ("INSERT INTO lazaret_listings VALUES (1, 0, 77)", "1 listing of no such entry"),
+        ("INSERT INTO lazaret_listings VALUES (1, 0, 77, 1)", "1 listing of no such entry"),
         ("UPDATE lazaret_counts SET entries = 5 WHERE call = 0", "number 2, and the stored count is 5"),
         (
             "UPDATE lazaret_counts SET amount = '1' WHERE call = 2",

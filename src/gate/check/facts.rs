@@ -53,7 +53,7 @@ pub fn check_facts(
             .retain(|violation| !blind.contains(&violation.rule) || violation.fault == Fault::Empty);
         let broken = answers.iter().filter(|(_, breaking)| breaking.has(position));
         verdict.violations.extend(broken.map(|&(rule, _)| Violation { rule, fault: Fault::Mismatch }));
-        let row = || Body::Fields(texts.iter().cloned().map(Some).collect());
+        let row = || Body::Fields(texts.iter().map(Some).collect());
         let fails = counter.count(&verdict.violations, FIRST_LINE + position, row);
         if fails { tally.absorb(counter.take(0)) } else { Ok(()) }
     })?;

@@ -98,5 +98,5 @@ fn key_alone(rulebook: &Rulebook, key: &[u8]) -> Body {
     for (&column, part) in rulebook.key().iter().zip(key::parts(key)) {
         fields[column] = Some(part.value(rulebook.columns()[column].kind).to_string());
     }
-    Body::Fields(fields)
+    Body::Fields(fields.into_iter().collect())
 }

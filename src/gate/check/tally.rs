@@ -119,7 +119,7 @@ impl<'a> Tally<'a> {
 
 pub fn pack_body(row: &Body, out: &mut Vec<u8>) {
     match row {
-        Body::Fields(fields) => fields.iter().for_each(|field| Cell::from(field.as_ref()).pack(out)),
+        Body::Fields(fields) => fields.iter().for_each(|field| Cell::from(field).pack(out)),
         Body::Raw(line) => Cell::Blob(line).pack(out),
         Body::Pruned => {}
     }
@@ -128,6 +128,6 @@ pub fn pack_body(row: &Body, out: &mut Vec<u8>) {
 pub fn unpack_body(cells: Cells) -> Body {
     match cells.at(0) {
         Cell::Blob(line) => Body::Raw(line.into()),
-        _ => Body::Fields(cells.map(|cell| cell.as_str().map(str::to_owned)).collect()),
+        _ => Body::Fields(cells.map(Cell::as_str).collect()),
     }
 }

@@ -29,7 +29,7 @@ pub struct Suggestion {
 /// The row with the suggestions taken.
 pub fn with_suggestions(row: &Body, suggestions: &[Suggestion]) -> Body {
     let mut row = row.clone();
-    suggestions.iter().for_each(|each| row.set_field(each.column, each.to.clone()));
+    suggestions.iter().for_each(|each| row.set_field(each.column, &each.to));
     row
 }
 

@@ -16,6 +16,9 @@ use crate::store::driver::Given;
 /// The type under which a [`Given`] is bound. SQL cannot forge a pointer of it.
 pub const POINTER_TYPE: *const c_char = c"lazaret_given".as_ptr();
 
+/// From this many rows on, a statement of their own pays for being prepared.
+const MANY_ROWS: usize = 500;
+
 /// The widths for which a connection has a table.
 #[derive(Default)]
 pub struct Tables(HashSet<usize>);
@@ -32,8 +35,23 @@ impl Tables {
             };
             check(connection, code)?;
         }
-        Ok(name + "(?)")
+        Ok(name + "(?1)")
     }
+}
+
+/// All the columns, and the parameters from `?2` on. A column with one value in many rows is cheaper as a parameter.
+pub fn select_list<'a>(Given { cells, width, .. }: Given<'a>) -> (String, Vec<Cell<'a>>) {
+    let mut constants = Vec::new();
+    let selected = |column: usize| {
+        if cells.len() < MANY_ROWS * width
+            || cells[column..].iter().step_by(width).any(|cell| *cell != cells[column])
+        {
+            return format!("column{}", column + 1);
+        }
+        constants.push(cells[column]);
+        format!("?{}", constants.len() + 1)
+    };
+    ((0..width).map(selected).collect::<Vec<_>>().join(", "), constants)
 }
 
 static MODULE: ffi::sqlite3_module = ffi::sqlite3_module {

@@ -24,16 +24,23 @@ use connect::Link;
 const LOCK_ATTEMPT: Duration = Duration::from_millis(100);
 
 const FEW_ROWS: usize = 64;
+/// Once so many rows have gone into an index in no order, it is worth keeping in memory.
+const MANY_INDEXED_ROWS: usize = 50_000;
 const WIDE_CACHE: &str = "PRAGMA cache_size = -140000";
 
 pub struct Sqlite {
     location: String,
     link: RefCell<Link>,
+    indexed_rows: std::cell::Cell<usize>,
 }
 
 impl Sqlite {
     pub fn open(location: &str, access: Access) -> Result<Self> {
-        Ok(Self { location: location.into(), link: Link::open(location, access)?.into() })
+        Ok(Self {
+            location: location.into(),
+            link: Link::open(location, access)?.into(),
+            indexed_rows: 0.into(),
+        })
     }
 
     fn explain(&self, error: rusqlite::Error) -> Report {
@@ -173,10 +180,15 @@ impl Driver for Sqlite {
         self.link.borrow_mut().flusher.wrote(cells.len());
         let into = format!("INSERT INTO {table} ({columns})");
         if cells.len() > width * FEW_ROWS && self.is_indexed_facts(table)? {
-            self.script(WIDE_CACHE)?;
+            self.indexed_rows.update(|rows| rows + cells.len() / width);
+            if self.indexed_rows.get() > MANY_INDEXED_ROWS {
+                self.script(WIDE_CACHE)?;
+            }
         } else if cells.len() > width {
-            let sql = format!("{into} SELECT * FROM {} WHERE true {on_conflict}", self.source(given)?);
-            return self.run(&sql, Some(&given), &[], &mut |_| Ok(()));
+            let (selected, constants) = given::select_list(given);
+            let sql =
+                format!("{into} SELECT {selected} FROM {} WHERE true {on_conflict}", self.source(given)?);
+            return self.run(&sql, Some(&given), &constants, &mut |_| Ok(()));
         }
         let sql = format!("{into} VALUES ({}) {on_conflict}", marks(width));
         cells.chunks(width).try_for_each(|row| self.run(&sql, None, row, &mut |_| Ok(())))

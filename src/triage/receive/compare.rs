@@ -60,8 +60,8 @@ impl Comparer<'_> {
                 format!("{} went out as {} and came back as {}", column.name, show(sent), show(&came.text))
             };
             match self.change(entry, at, came) {
-                Change::Edit(text) => edited.set_field(at, text),
-                Change::Unclear if self.trusts => edited.set_field(at, in_feed_notation(column, came)),
+                Change::Edit(text) => edited.set_field(at, &text),
+                Change::Unclear if self.trusts => edited.set_field(at, &in_feed_notation(column, came)),
                 Change::Unclear => {
                     return Ok(Answer::Unclear(format!("{}, which may be a spreadsheet's doing", story())));
                 }
@@ -152,7 +152,7 @@ fn in_feed_notation(column: &Column, came: &Came) -> String {
 /// Whether this text alone may make the original keep a rule that it breaks.
 fn mends(rulebook: &Rulebook, entry: &Entry, column: usize, text: &str) -> bool {
     let mut changed = entry.original.clone();
-    changed.set_field(column, text.into());
+    changed.set_field(column, text);
     let [before, after] = [&entry.original, &changed].map(|row| rulebook.verdict(row).violations);
     let mut rules =
         entry.broken.iter().filter_map(|name| Some(&rulebook.rules()[rulebook.rule_named(name)?]));

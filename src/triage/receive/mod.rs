@@ -235,7 +235,7 @@ fn with_own_edits(book: &Book, entry: &Entry, edited: Body) -> Body {
         return edited;
     };
     for at in (0..rulebook.columns().len()).filter(|&at| edited.field(at) != original.field(at)) {
-        draft.set_field(at, edited.field(at).unwrap_or_default().into());
+        draft.set_field(at, edited.field(at).unwrap_or_default());
     }
     draft
 }

@@ -21,10 +21,9 @@ pub struct Editing {
 }
 
 pub fn with_field(row: &Body, column: usize, value: &str) -> Body {
-    let mut fields = if let Body::Fields(fields) = row { fields.clone() } else { Vec::new() };
-    fields.resize(fields.len().max(column + 1), None);
-    if fields[column].as_deref().unwrap_or_default() != value {
-        fields[column] = Some(value.into());
+    let mut fields = if let Body::Fields(fields) = row { fields.clone() } else { Default::default() };
+    if fields.get(column).unwrap_or_default() != value {
+        fields.set(column, value);
     }
     Body::Fields(fields)
 }
