@@ -87,6 +87,14 @@ impl Piles {
         most.saturating_sub(self.by_name.values().filter(is_taken).count())
     }
 
+    /// How many of the rule's causes are values with this outline.
+    fn values_shaped(&self, rule: &str, outline: &str) -> usize {
+        let waiting =
+            self.by_name.values().filter(|pile| pile.rule == rule && self.active.contains(&pile.id));
+        let shapes = waiting.filter_map(|pile| Shape::of(pile.cause.strip_prefix(VALUE)?));
+        shapes.filter(|shape| shape.outline() == outline).count()
+    }
+
     /// The id of the pile named like `wanted`. A cause that had been cleared begins anew.
     fn ensure(&mut self, book: &Book, wanted: Pile) -> Result<i64> {
         let pile = match self.by_name.entry((wanted.rule.clone(), wanted.cause.clone())) {
@@ -140,10 +148,12 @@ impl Piles {
             if let Some(value) = value.filter(|value| !value.contains('\0')) {
                 let (cause, rows, (kind_values, kind_rows)) =
                     (format!("{VALUE}{value}"), group.members.len(), kinds[&kind]);
-                // A lone key, or a lone number out of range, will not come again.
-                let may_recur = group.shape.is_some() && column.is_some_and(|column| !columns[column].is_key);
+                // A lone key, price or date will not come again.
+                let may_recur = group.shape.is_some()
+                    && column.is_some_and(|column| !columns[column].is_key)
+                    && value.matches(char::is_numeric).count() < 2;
                 let is_one_of_few = kind_values <= FEW_VALUES
-                    && (rows > 1 || may_recur)
+                    && (rows > 1 || may_recur && self.values_shaped(rule, &kind) < FEW_VALUES)
                     && !self.is_active(rule, &shape_cause);
                 let stands_out = rows >= 3 && rows * STANDS_OUT >= kind_rows;
                 let is_known = self.is_active(rule, &cause);

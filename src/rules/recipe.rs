@@ -141,7 +141,7 @@ impl Rulebook {
     /// What the recipes make of a row, by the rules that need no database. `None` where it would not be kept.
     pub fn preview_fix(&self, recipes: &[Recipe], row: &Body) -> Result<Option<Body>> {
         let before = self.verdict(row).violations;
-        let fixed = self.compile_fix(recipes)?.apply(row);
+        let fixed = self.compile_fix(recipes)?.apply(row).filter(|_| !self.locks(&before));
         Ok(fixed.filter(|fixed| Fix::improves(&before, &self.verdict(fixed).violations)))
     }
 

@@ -143,3 +143,12 @@ fn a_value_stays_with_its_cause_unless_it_comes_in_a_flood() {
     load(10, 3).has(json!([{"cause": "too large", "open": 4}]));
     load(100, 100).has(json!([{"cause": "\"120\"", "open": 100}, {"cause": "too large", "open": 4}]));
 }
+
+#[test]
+fn a_mistake_that_trickles_in_is_one_cause_from_its_first_run() {
+    let sandbox = Sandbox::orders();
+    for run in 1..=6 {
+        sandbox.load(&[format!("A{run}1,${run}5.25,NEW,"), format!("A{run}2,$1{run}0.75,NEW,")]);
+    }
+    sandbox.json("causes", 0).has(json!({"cause": "shaped $9….99", "open": 12, "first_run": 1}));
+}

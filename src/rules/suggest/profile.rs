@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::dates::DateHabits;
 use super::numbers::NumberHabits;
@@ -29,7 +29,7 @@ pub struct Profile {
     facts: Extent,
     all: Extent,
     /// What a value was changed to and how often, or `None` once stewards have differed.
-    precedents: HashMap<Box<str>, Option<(Box<str>, u32)>>,
+    precedents: HashMap<Box<str>, Option<Precedent>>,
     pub numbers: NumberHabits,
     pub dates: DateHabits,
     /// The values that a rule lists, or else those that were seen.
@@ -70,6 +70,13 @@ impl Extent {
     }
 }
 
+/// A fix of many rows is one decision, so operations are counted and not rows.
+#[derive(Debug)]
+struct Precedent {
+    to: Box<str>,
+    operations: HashSet<i64>,
+}
+
 impl Profile {
     /// The text by which equal values are one.
     pub fn text<'a>(column: &Column, value: &'a Value) -> Cow<'a, str> {
@@ -104,9 +111,11 @@ impl Profile {
         if column.kind.is_number() { self.numbers.observe(text) } else { self.dates.observe(text) }
     }
 
-    pub fn add_precedent(&mut self, from: &str, to: &str) {
-        let known = self.precedents.entry(from.into()).or_insert_with(|| Some((to.into(), 0)));
-        *known = known.take().filter(|(earlier, _)| **earlier == *to).map(|(to, times)| (to, times + 1));
+    pub fn add_precedent(&mut self, from: &str, to: &str, operation: i64) {
+        let first = || Some(Precedent { to: to.into(), operations: HashSet::default() });
+        let known = self.precedents.entry(from.into()).or_insert_with(first);
+        known.take_if(|earlier| *earlier.to != *to);
+        known.iter_mut().for_each(|precedent| _ = precedent.operations.insert(operation));
     }
 
     /// Prepares the searches for near values.
@@ -156,10 +165,10 @@ impl Profile {
 
     /// One wrong number may have meant anything, so it takes two alike to set a precedent for a number.
     pub fn precedent(&self, case: &Case) -> Option<Guess> {
-        let (to, times) = self.precedents.get(case.text)?.as_ref()?;
+        let Precedent { to, operations } = self.precedents.get(case.text)?.as_ref()?;
+        let times = operations.len() as u32;
         let is_number =
             case.column.kind.is_number() && case.text.contains(|each: char| each.is_ascii_digit());
-        (case.accepts(to) && (*times > 1 || !is_number))
-            .then(|| (to.to_string(), Reason::Precedent { times: *times }))
+        (case.accepts(to) && (times > 1 || !is_number)).then(|| (to.to_string(), Reason::Precedent { times }))
     }
 }
