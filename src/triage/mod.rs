@@ -91,6 +91,8 @@ pub struct Report {
     pub effects: Effects,
     pub samples: Vec<Sample>,
     pub packets: Vec<PathBuf>,
+    /// What an undo reversed.
+    pub undid: Option<OperationKind>,
     /// The dataset's revision afterwards.
     pub revision: i64,
     /// Things worth knowing that stopped nothing, one sentence each.

@@ -76,6 +76,12 @@ pub fn undo_operation<'s>(
             forget_later_bytes(&mut work, last_run_before(&book, record.revision)?)?;
         }
         mark_undone(&book, operation.id, work.id)?;
+        work.report.undid = Some(operation.kind);
+        if operation.kind == OperationKind::Return {
+            work.report
+                .notices
+                .push("The packet's file is not removed. If it has been sent, tell upstream".into());
+        }
         (work.undoes, work.has_other_changes) = (Some(operation.id), true);
     }
     work.finish(OperationKind::Undo, format!("{name}: {} {}", operation.kind, operation.what), note, actor)

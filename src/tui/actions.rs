@@ -20,6 +20,8 @@ pub enum Command {
     Point(Place, usize),
     Edit,
     EditOutside,
+    /// Empties a field up to its caret.
+    Clear,
     Fix,
     Take,
     Widen,
@@ -130,6 +132,7 @@ pub const ACTIONS: &[Section] = {
             on("enter", Enter, P::FILTER, "keep the filter", ""),
             on("enter", Enter, P::FORM.or(P::PALETTE), "do it", ""),
             on("tab", Next, P::EDIT, "allowed values", ""),
+            on("ctrl-u", Clear, P::EDIT, "clear", ""),
             on("tab", Next, P::FILTER, "search all entries", ""),
             on("right", Right, P::FORM, "other choices", ""),
             on("left", Left, P::FORM, "", ""),

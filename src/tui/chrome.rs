@@ -11,6 +11,8 @@ use super::views::TABS;
 use crate::model::text::{counted, grouped, money};
 
 const NOTICE_LINES: usize = 8;
+/// The width of `↓ 1000 more`, with its spaces.
+const BORDER_NOTE: usize = 14;
 
 /// The header, the body and the footer.
 pub fn split(area: Rect) -> (Rect, Rect, Rect) {
@@ -90,15 +92,16 @@ pub fn footer(canvas: &mut Canvas, mut area: Rect, view: &dyn View, cx: &Context
     let is_hidden = |command: Command| {
         (cx.read_only && command.writes()) || (command == Command::Datasets && !cx.has_other_datasets)
     };
+    let is_narrow = area.width < 96;
     let hints = actions::at(view.place()).filter(|action| !is_hidden(action.command)).filter_map(|action| {
         let parts = view.label(action, cx).split(['[', ']']);
-        let label: String = parts.step_by(if area.width < 96 { 2 } else { 1 }).collect();
+        let label: String = parts.step_by(if is_narrow { 2 } else { 1 }).collect();
         let key = match action.command {
             Command::Down => "↑↓",
             Command::Right => "←→",
             _ => action.key_signs().next().unwrap_or_default(),
         };
-        let text = if view.is_dormant(action.command) {
+        let text = if view.is_dormant(action.command, cx) {
             Text::muted(format!("{key} {label}"))
         } else {
             hint(key, &label)
@@ -109,7 +112,10 @@ pub fn footer(canvas: &mut Canvas, mut area: Rect, view: &dyn View, cx: &Context
     while hints.len() > 1
         && hints.iter().map(|(_, text)| text.width() + 2).sum::<usize>() > usize::from(area.width) + 2
     {
-        hints.remove(hints.iter().rposition(|(command, _)| *command != Command::Back).unwrap_or(0));
+        let dormant =
+            hints.iter().rposition(|(command, _)| view.is_dormant(*command, cx)).filter(|_| is_narrow);
+        let last = || hints.iter().rposition(|(command, _)| *command != Command::Back);
+        hints.remove(dormant.or_else(last).unwrap_or(0));
     }
     for (command, text) in hints {
         canvas.text(area, &text);
@@ -136,8 +142,11 @@ pub fn notice(canvas: &mut Canvas, body: Rect, cx: &Context) {
         let doing = Text::new(format!("{}{name}  ", write.doing()), Tone::Strong);
         lines.push(doing.then(chart::progress(progress)).gap(2).then(hint(key, "cancels")));
     }
-    let widest =
-        if lines.len() > 1 { width + 2 } else { lines.first().map_or(0, Text::width).min(width + 2) };
+    // A long one covers the border's own words whole.
+    let widest = match lines.as_slice() {
+        [only] if only.width() + BORDER_NOTE < width => only.width(),
+        _ => width + 2,
+    };
     let lines: Vec<_> =
         lines.into_iter().map(|line| Text::plain(" ").then(line.left(widest)).gap(1)).collect();
     canvas.lines(split_bottom(area, lines.len()).1, &lines);

@@ -169,6 +169,7 @@ impl Screen {
             .cx
             .read(|app, name| Ok((app.version()?, app.datasets()?.len() > 1, Dataset::read(app, name)?)));
         self.refresh_view();
+        self.dialog.iter_mut().for_each(|dialog| dialog.refresh(&mut self.cx));
     }
 
     fn take_answers(&mut self) {

@@ -19,8 +19,8 @@ pub trait View {
 
     fn act(&mut self, command: Command, cx: &mut Context);
 
-    /// Whether a key does nothing just here. It stays in the footer, muted, so that the others keep their places.
-    fn is_dormant(&self, _command: Command) -> bool {
+    /// Whether a key does nothing just here. A wide footer keeps it, muted, so that the others stay in place.
+    fn is_dormant(&self, _command: Command, _cx: &Context) -> bool {
         false
     }
 

@@ -20,6 +20,8 @@ use crate::tui::view::View;
 use crate::tui::work::{Job, Subject, Task};
 
 const WIDTH: usize = 84;
+/// A preview holds the write lock, so a longer one is not repeated whenever someone commits.
+const MOST_TRIED_AGAIN: u64 = 50_000;
 
 pub enum Plan {
     Fix(Clue),
@@ -188,9 +190,16 @@ impl Bulk {
             Plan::Requeue { .. } if effects.still_failing > effects.locked => {
                 Some("Requeue changes no value. To mend the failing rows: Esc, then f.")
             }
+            Plan::Requeue { .. } | Plan::Fix(_) if effects.locked > 0 => {
+                Some("Only upstream can mend a key. To send those rows there: Esc, then s.")
+            }
             Plan::Requeue { .. } if effects.blocked > 0 => Some("To replace the stored facts: Esc, then o."),
             _ => None,
         }
+    }
+
+    fn selected(&self) -> Option<u64> {
+        Some(self.preview.answer.as_ref()?.as_ref().ok()?.effects.selected)
     }
 
     fn verb(&self) -> &'static str {
@@ -216,6 +225,12 @@ fn free_name(cx: &Context) -> String {
 impl View for Bulk {
     fn place(&self) -> Place {
         Place::FORM
+    }
+
+    fn refresh(&mut self, _cx: &mut Context) {
+        if self.selected().is_some_and(|entries| entries <= MOST_TRIED_AGAIN) {
+            self.previewed = None;
+        }
     }
 
     fn settle(&mut self, cx: &mut Context) {
@@ -274,9 +289,7 @@ impl View for Bulk {
 
     fn draw(&mut self, canvas: &mut Canvas, area: Rect, cx: &Context) {
         let title = Text::new(self.verb(), Tone::Accent).gap(1).and(&self.target.name, Tone::Strong);
-        let previewed =
-            self.preview.answer.as_ref().and_then(|answer| Some(answer.as_ref().ok()?.effects.selected));
-        let entries = self.target.entries.or(previewed).map(|entries| counted(entries, "entry"));
+        let entries = self.selected().or(self.target.entries).map(|entries| counted(entries, "entry"));
         let form_height = self.form.fields.len() + usize::from(!self.form.fields.is_empty());
         let height = usize::from(area.height).saturating_sub(form_height + 2);
         let lines = self.outlook(WIDTH.min(usize::from(area.width).saturating_sub(4)), height, cx);

@@ -200,10 +200,10 @@ pub fn before_and_after(
     Ok(Table::new(headings, rows.collect(), width).lines())
 }
 
-/// An entry, its draft, and what is suggested for it.
-pub type Advised = (i64, Body, Vec<Suggestion>);
+/// An entry, its draft, and one of the changes that are suggested for it.
+pub type Advised = (i64, Body, Suggestion);
 
-/// A few of the rows that have suggestions, each for another reason where they differ.
+/// A few of the suggestions for these rows, each for another column or reason where they differ.
 pub fn ask_for_suggestions(rows: &[(i64, Body)], cx: &Context) -> Job<Vec<Advised>> {
     let selection =
         Selection { ids: rows.iter().map(|(id, _)| *id).collect(), ..Selection::in_states(State::WAITING) };
@@ -211,14 +211,15 @@ pub fn ask_for_suggestions(rows: &[(i64, Body)], cx: &Context) -> Job<Vec<Advise
         let mut found: Vec<Advised> = Vec::new();
         if !selection.ids.is_empty() {
             app.suggest(dataset, &selection, progress, &mut |entry, own| {
-                found.extend((!own.is_empty()).then(|| (entry.id, entry.current().clone(), own.to_vec())));
+                found.extend(own.iter().map(|each| (entry.id, entry.current().clone(), each.clone())));
                 Ok(())
             })?;
         }
         let mut reasons = Vec::new();
         let (novel, usual): (Vec<_>, Vec<_>) = found.into_iter().partition(|(_, _, own)| {
-            let is_novel = !reasons.contains(&own[0].reason);
-            reasons.push(own[0].reason);
+            let kind = (own.column, std::mem::discriminant(&own.reason));
+            let is_novel = !reasons.contains(&kind);
+            reasons.push(kind);
             is_novel
         });
         Ok(novel.into_iter().chain(usual).take(EXAMPLES).collect())
@@ -228,15 +229,17 @@ pub fn ask_for_suggestions(rows: &[(i64, Body)], cx: &Context) -> Job<Vec<Advise
 pub fn suggested(rows: Option<&[Advised]>, width: usize, cx: &Context) -> Vec<Text> {
     let Some(rows) = rows.filter(|rows| !rows.is_empty()) else { return Vec::new() };
     let line = |(id, before, own): &Advised| {
-        let (after, column) = (with_suggestions(before, own), own[0].column);
+        let (after, column) = (with_suggestions(before, std::slice::from_ref(own)), own.column);
         let cell = |row, tone| cx.cell(row, column, tone).shortened(WIDEST_VALUE);
         let change = cell(before, Tone::Muted).and(" → ", Tone::Muted).then(cell(&after, Tone::Changed));
-        vec![key_of(*id, before, Tone::Text, cx), change, Text::plain(cx.rulebook.why(&own[0]))]
+        let name = Text::plain(&cx.rulebook.columns()[column].name).shortened(WIDEST_VALUE);
+        vec![key_of(*id, before, Tone::Text, cx), name, change, Text::plain(cx.rulebook.why(own))]
     };
     let headings = vec![
         Heading::titled(Text::new("For example", Tone::Strong)),
+        Heading::text("column").expendable(1),
         Heading::text("change"),
-        Heading::text("why").stretch(1),
+        Heading::text("why").stretch(20),
     ];
     Table::new(headings, rows.iter().map(line).collect(), width).wrapped_lines()
 }

@@ -165,9 +165,10 @@ fn write_cells(frame: &Buffer, places: impl Iterator<Item = (usize, usize)>) -> 
         if !pen.suits(cell) {
             pen.change_to(Pen::of(cell), &mut out);
         }
-        // A cluster's cells are blanked first, and what follows it is placed afresh.
+        // A cluster's cells are blanked first, with spaces: tmux keeps half of an erased wide glyph.
+        // What follows it is placed afresh.
         if is_cluster(cell) && cells > 1 {
-            let _ = write!(out, "\x1b[{cells}X");
+            let _ = write!(out, "{:cells$}\x1b[{}G", "", x + 1);
         }
         out.push_str(cell.symbol());
         cursor = (!is_cluster(cell)).then_some((y, x + cells));
@@ -199,7 +200,7 @@ mod tests {
         };
         let family = "👨\u{200d}👩\u{200d}👧";
         let bytes = difference(&frame("ab0123456789"), &frame(&format!("{family}0123456789")));
-        assert_eq!(bytes, format!("\x1b[1;1H\x1b[2X{family}\x1b[1;3H01234567"));
+        assert_eq!(bytes, format!("\x1b[1;1H  \x1b[1G{family}\x1b[1;3H01234567"));
     }
 
     #[test]

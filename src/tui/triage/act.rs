@@ -90,7 +90,13 @@ impl Triage {
                     .filter(|problem| problem.level.holds())
                     .map(|problem| problem.rule.as_str())
                     .collect();
-                return cx.warn(format!("{name} still breaks {}. e edits it.", rules.join(" and ")));
+                let rules = match rules.as_slice() {
+                    [first, others @ ..] if others.len() > 2 => {
+                        format!("{first} and {} other rules", others.len())
+                    }
+                    few => few.join(" and "),
+                };
+                return cx.warn(format!("{name} still breaks {rules}. e edits it."));
             }
             (Standing::Conflict, Command::Requeue) => {
                 return cx.warn(format!(

@@ -2,10 +2,10 @@
 
 use foldhash::HashMap;
 
+use super::Triage;
 use super::act::write_one;
 use super::piles::Shelf;
 use super::rows::Rows;
-use super::{Focus, Triage};
 use crate::app::{Action, Hint, Listed, Suggestion, with_suggestions};
 use crate::model::{Body, Selection, State};
 use crate::tui::context::Context;
@@ -105,7 +105,7 @@ impl Triage {
 
     /// Whether `t` has anything to take where the cursor is.
     pub(super) fn has_advice(&self) -> bool {
-        match self.rows.current().filter(|_| self.focus != Focus::Piles && !self.has_marks()) {
+        match self.lone_row() {
             Some(row) => !self.advice.on(row).is_empty(),
             None if self.has_marks() => !self.advice.hints.is_empty(),
             None => self.piles.causes_at_cursor().any(|cause| self.advice.hints.contains_key(&cause.pile.id)),

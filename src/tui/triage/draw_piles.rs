@@ -71,7 +71,7 @@ impl Triage {
             let remark = match (node.kind, node.rule()) {
                 // A cause's first run is that of its open entries.
                 (Kind::Cause, _) if self.piles.shelf == Shelf::Open => {
-                    format!("since {}{}", if has_room { "run " } else { "#" }, node.tally.pile.first_run)
+                    format!("since run {}", node.tally.pile.first_run)
                 }
                 (Kind::Rule, Some(rule)) if cx.rulebook.is_upstream_only(rule) => "upstream only".into(),
                 (Kind::Rule, Some(rule)) if has_room => match cx.rulebook.rule_columns(rule)[..] {

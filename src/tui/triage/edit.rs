@@ -6,7 +6,7 @@ use crate::app::{Action, Listed};
 use crate::model::Body;
 use crate::tui::actions::Command;
 use crate::tui::context::Context;
-use crate::tui::line_input::LineInput;
+use crate::tui::line_input::{LineInput, Typed};
 
 pub const MASKED: &str = "That would show sensitive values. R reveals them.";
 
@@ -107,6 +107,7 @@ impl Triage {
         match command {
             Command::Back => return,
             Command::Enter => return self.save(&editing.row, editing.draft(), cx),
+            Command::Clear => editing.input.take(&Typed::Key("ctrl-u".into())),
             Command::Next if editing.has_choices(cx) => editing.input.complete(&editing.choices(cx)),
             Command::Up | Command::Down | Command::Next if editing.column.is_some() => {
                 let mut order: Vec<_> = self.field_order(&editing.row, cx).into_iter().enumerate().collect();

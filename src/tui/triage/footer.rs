@@ -3,6 +3,7 @@
 use super::piles::{Kind, Shelf};
 use super::standing::Standing;
 use super::{Focus, Triage};
+use crate::app::Listed;
 use crate::model::Body;
 use crate::tui::actions::{Action, Command, Place};
 use crate::tui::context::Context;
@@ -10,14 +11,18 @@ use crate::tui::view::View;
 
 impl Triage {
     pub(super) fn footer_label(&self, action: &Action, cx: &Context) -> &'static str {
-        let on_row = self.rows.current().filter(|_| self.focus != Focus::Piles && !self.has_marks());
+        let on_row = self.lone_row();
         let standing = || on_row.map(|row| self.standing(row, cx));
         let is_workable =
             self.piles.shelf != Shelf::Closed && (self.rows.current().is_some() || self.has_marks());
         let rule = self.piles.current().and_then(|node| node.rule());
         let is_conflict =
             || standing().map_or(self.is_on_conflicts(), |standing| standing == Standing::Conflict);
-        let is_upstream_only = || rule.is_some_and(|rule| cx.rulebook.is_upstream_only(rule));
+        let is_upstream_only = || {
+            let is_locked = |row: &Listed| self.standing(row, cx) == Standing::Locked;
+            rule.is_some_and(|rule| cx.rulebook.is_upstream_only(rule))
+                || self.rows.is_whole() && self.rows.window.iter().all(is_locked)
+        };
         let is_locked = || {
             standing()
                 .map_or(!self.has_marks() && is_upstream_only(), |standing| standing == Standing::Locked)
@@ -43,8 +48,9 @@ impl Triage {
                     && !self.piles.by_age
                     && self.piles.current().is_some_and(|node| node.is_unfolded.is_some())
             }
+            Command::Take if on_row.is_some() && is_workable && is_advised() => return "take fix",
             Command::Take => is_workable && is_advised(),
-            Command::Widen => is_workable && !is_advised() && self.widening(cx).is_ok(),
+            Command::Widen => is_workable && !is_advised() && !is_locked() && self.widening(cx).is_ok(),
             Command::Overwrite => is_workable && is_conflict(),
             Command::KeepStored => on_row.is_some() && is_conflict(),
             Command::Fix if is_workable && self.has_marks() => return "fix[ marked]",

@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use super::piles::Kind;
 use super::rows::Rows;
 use super::{Focus, Triage};
+use crate::model::{Cursor, Selection, State};
 use crate::tui::actions::Command;
 use crate::tui::context::Context;
+use crate::tui::work::Job;
 
 #[derive(Default)]
 pub struct Marks {
@@ -15,6 +17,8 @@ pub struct Marks {
     picked: BTreeSet<i64>,
     /// The entry at which a range began, and the entries between it and the cursor.
     range: Option<(i64, BTreeSet<i64>)>,
+    /// Those of the picked that no longer wait.
+    closed: Job<BTreeSet<i64>>,
 }
 
 impl Marks {
@@ -38,6 +42,25 @@ impl Marks {
             .collect()
     }
 
+    /// Asks whether someone has closed a marked entry.
+    pub fn recheck(&mut self, cx: &Context) {
+        let mut closed = self.picked.clone();
+        if !closed.is_empty() {
+            let selection = Selection { ids: self.ids(), ..Selection::in_states(State::WAITING) };
+            self.closed = cx.read(move |app, dataset| {
+                let waiting = app.page(dataset, &selection, Cursor::FIRST, selection.ids.len())?.entries;
+                waiting.iter().for_each(|row| _ = closed.remove(&row.entry.id));
+                Ok(closed)
+            });
+        }
+    }
+
+    pub fn settle(&mut self, cx: &mut Context) {
+        if let Some(closed) = cx.answer(&mut self.closed) {
+            self.picked = &self.picked - &closed;
+        }
+    }
+
     /// Follows the cursor, while a range is being marked.
     pub fn stretch(&mut self, rows: &Rows) {
         if let (Some((anchor, ids)), Some(row)) = (&mut self.range, rows.current()) {
@@ -49,7 +72,7 @@ impl Marks {
 
     /// "All" and an unfinished range mean nothing in another listing.
     pub fn leave_listing(&mut self) {
-        *self = Self { picked: self.ids().into_iter().collect(), ..Self::default() };
+        (self.picked, self.all, self.range) = (self.ids().into_iter().collect(), false, None);
     }
 }
 

@@ -54,8 +54,7 @@ pub struct Triage {
     run: Option<i64>,
     prompt: Option<Prompt>,
     editing: Option<Editing>,
-    /// The entry that is in the user's editor, as it was when it went there.
-    outside: Option<Listed>,
+    outing: Option<outside::Outing>,
     /// What only the store knows about the row under the cursor.
     detail: Option<Detail>,
     reading_detail: Job<Detail>,
@@ -77,6 +76,11 @@ impl Triage {
     fn selection(&self) -> Option<Selection> {
         let filter = self.filter.as_ref().map(|(_, filter)| filter.clone());
         Some(Selection { filter, run: self.run, ..self.piles.selection()? })
+    }
+
+    /// The row that a key acts on, where it acts on just one.
+    fn lone_row(&self) -> Option<&Listed> {
+        self.rows.current().filter(|_| self.focus != Focus::Piles && !self.has_marks())
     }
 
     fn is_on_conflicts(&self) -> bool {
@@ -200,6 +204,7 @@ impl View for Triage {
         self.piles.refresh(cx);
         self.rows.refresh(cx.restored.take(), cx);
         self.advice.refresh(self.piles.shelf, cx);
+        self.marks.recheck(cx);
         self.detail_asked_for = None;
     }
 
@@ -220,6 +225,7 @@ impl View for Triage {
         }
         self.rows.show(selection, cx);
         self.rows.settle(cx);
+        self.marks.settle(cx);
         self.read_detail(cx);
         self.advice.settle(&self.rows, cx);
     }
@@ -267,7 +273,7 @@ impl View for Triage {
             }
             Command::Reveal => {
                 cx.revealed = !cx.revealed;
-                self.columns = Default::default();
+                (self.columns, self.outing) = Default::default();
             }
             Command::Copy => self.copy(cx),
             _ if command.writes() => self.operate(command, cx),
@@ -290,8 +296,14 @@ impl View for Triage {
         self.footer_label(action, cx)
     }
 
-    fn is_dormant(&self, command: Command) -> bool {
-        command == Command::Take && !self.has_advice()
+    fn is_dormant(&self, command: Command, cx: &Context) -> bool {
+        match command {
+            Command::Take => !self.has_advice(),
+            Command::Requeue => {
+                self.lone_row().is_some_and(|row| self.standing(row, cx) == Standing::Failing)
+            }
+            _ => false,
+        }
     }
 
     fn draw(&mut self, canvas: &mut Canvas, area: Rect, cx: &Context) {

@@ -4,6 +4,7 @@ use color_eyre::eyre::{Result, bail, ensure, eyre};
 
 use super::edit::with_field;
 use super::{Focus, Triage};
+use crate::app::Listed;
 use crate::model::Body;
 use crate::model::text::{quoted, visible};
 use crate::tui::context::{Context, Errand, Notice};
@@ -50,27 +51,68 @@ fn from_text(text: &str, row: &Body, cx: &Context) -> Result<Body> {
     Ok(draft)
 }
 
+/// A row's latest visit to the editor, kept so that nothing typed there is lost.
+pub struct Outing {
+    /// As it was when it went there.
+    row: Listed,
+    saved: String,
+    /// Why what was saved could not be read.
+    refusal: Option<String>,
+}
+
+impl Outing {
+    /// What the editor opens on when the same entry goes there again.
+    fn resume(&self, row: &Listed, cx: &Context) -> String {
+        let fresh = to_text(row.entry.current(), cx);
+        if let Some(refusal) =
+            self.refusal.as_ref().filter(|_| self.row.entry.current() == row.entry.current())
+        {
+            // In place of the first line, so that the lines keep their numbers.
+            let (first, rest) = self.saved.split_once('\n').unwrap_or_default();
+            return if first.starts_with('#') {
+                format!("# Not kept: {refusal}\n{rest}")
+            } else {
+                self.saved.clone()
+            };
+        }
+        let sent = to_text(self.row.entry.current(), cx);
+        let is_lost = |line: &&str| {
+            !line.starts_with('#') && sent.lines().chain(fresh.lines()).all(|known| known != *line)
+        };
+        let lost: String = self.saved.lines().filter(is_lost).map(|line| format!("# {line}\n")).collect();
+        if lost.is_empty() {
+            fresh
+        } else {
+            format!("{fresh}\n# You typed this before, and the row lacks it now:\n{lost}")
+        }
+    }
+}
+
 impl Triage {
     pub(super) fn send_to_editor(&mut self, cx: &mut Context) {
         let Some(row) = self.editable_row(cx) else { return };
-        let text = match row.entry.current() {
-            Body::Raw(bytes) => cx.raw_line(bytes) + "\n",
-            fields => to_text(fields, cx),
+        let last = self.outing.take().filter(|last| last.row.entry.id == row.entry.id);
+        let text = match (row.entry.current(), last) {
+            (Body::Raw(bytes), _) => cx.raw_line(bytes) + "\n",
+            (_, Some(last)) if matches!(last.row.entry.current(), Body::Fields(_)) => last.resume(&row, cx),
+            (fields, _) => to_text(fields, cx),
         };
-        cx.errands.push_back(Errand::Edit(text));
-        self.outside = Some(row);
+        cx.errands.push_back(Errand::Edit(text.clone()));
+        self.outing = Some(Outing { row, saved: text, refusal: None });
     }
 
     pub(super) fn take_back_from_editor(&mut self, text: &str, cx: &mut Context) {
-        let Some(row) = self.outside.take() else { return };
+        let Some(Outing { row, .. }) = self.outing.take() else { return };
         let draft = match row.entry.current() {
             Body::Raw(_) => Ok(Body::Raw(text.trim_end_matches(['\r', '\n']).into())),
             fields => from_text(text, fields, cx),
         };
-        match draft {
-            Ok(draft) => self.save(&row, draft, cx),
-            Err(error) => cx.notice = Some(Notice::error(&error.wrap_err("The row is as it was"))),
+        let refusal = draft.map(|draft| self.save(&row, draft, cx)).err().map(|error| error.to_string());
+        if let Some(refusal) = &refusal {
+            cx.notice =
+                Some(Notice::error(&eyre!("The row is as it was: {refusal}. E opens your text again.")));
         }
+        self.outing = Some(Outing { row, saved: text.into(), refusal });
     }
 
     /// The name of a pile, a row as JSON, or one field. Masked values stay masked.

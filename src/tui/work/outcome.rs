@@ -34,9 +34,10 @@ pub fn effects_in_words(effects: &Effects) -> String {
         (effects.returned, "returned"),
         (effects.discarded, "discarded"),
         (effects.pruned, "pruned"),
-        (effects.still_failing, "still failing"),
+        (effects.still_failing.saturating_sub(effects.locked), "still failing"),
+        (effects.locked, "locked by a broken key"),
         (effects.blocked, "blocked by a stored fact"),
-        (effects.changed_since, "changed by someone else and left alone"),
+        (effects.changed_since, "new or changed since and left alone"),
     ];
     let counts = counts
         .into_iter()
@@ -81,7 +82,11 @@ pub fn notice(write: &Write, result: &Result<Report>) -> Notice {
     let words = effects_in_words(effects);
     let action = match &write.task {
         Task::Acknowledge(_) => return Notice::good("Acknowledged."),
-        Task::Undo(operation) => return Notice::good(format!("Undid operation {operation}: {words}.")),
+        Task::Undo(operation) => {
+            let undone = report.undid.map(|kind| format!("Undid {kind} {operation}: {words}"));
+            let sentences: Vec<_> = undone.into_iter().chain(report.notices.iter().cloned()).collect();
+            return Notice::good(sentences.join(". ") + ".");
+        }
         Task::Amend(_, amendment) => {
             let words = if words.is_empty() { "No entry changed" } else { &words };
             let change = if *amendment == Amendment::KeepFix { "The repair is" } else { "The wider rule is" };

@@ -180,6 +180,30 @@ fn the_editor_gets_the_terminal_and_its_keys() {
 }
 
 #[test]
+fn what_was_typed_in_the_editor_and_not_kept_opens_again() {
+    let desk = Desk::with_orders();
+    let editor = "cp \"$1\" seen; echo >> visits; echo visit $(wc -l < visits); read change; sed \"$change\" seen > \"$1\"";
+    fs::write(desk.path("editor"), editor).unwrap();
+    let seen = || fs::read_to_string(desk.path("seen")).unwrap();
+    let mut terminal = desk.start(&[BINARY], &[("EDITOR", "sh editor")], (140, 40));
+    terminal.wait_for("ORD-1");
+    terminal.press("\rE", "visit 1");
+    terminal.press("s/paid/NEW/; s/^qty/qtty/\n", "E opens your text again");
+    terminal.press("E", "visit 2");
+    assert!(
+        seen().starts_with("# Not kept: line 4") && seen().contains("status: NEW\nqtty: 3"),
+        "{}",
+        seen()
+    );
+
+    desk.open().press("\re\t\r", "Saved the draft of ORD-1");
+    terminal.press("s/qtty/qty/\n", "Someone else changed ORD-1");
+    terminal.wait_for("paid → PAID");
+    terminal.press("E", "visit 3");
+    assert!(seen().contains("\nstatus: PAID\n") && seen().ends_with(":\n# status: NEW\n"), "{}", seen());
+}
+
+#[test]
 fn wide_characters_keep_the_borders_and_the_caret_in_place() {
     let desk = Desk::with("ORD-1,결제 완료,1,,请放在门口请放在门口请放在门口请放在门口📦\nORD-2,paid,1,,\n");
     let mut terminal = desk.open();

@@ -122,3 +122,15 @@ fn undo_does_not_take_back_what_another_steward_built_on() {
     first.press("u", "cannot be undone");
     assert_eq!(desk.sql(STATUSES), ["ORD-1 PAID", "ORD-6 NEW"]);
 }
+
+#[test]
+fn marks_and_previews_follow_what_others_close() {
+    let desk = Desk::with_orders();
+    let mut terminal = desk.open();
+    terminal.press("\r   ", "3 marked");
+    desk.succeed(&["discard", "--id", "1", "--note", "a test"]);
+    terminal.wait_for("2 marked");
+    terminal.press("d", "2 discarded, never to load");
+    desk.succeed(&["discard", "--id", "2", "--note", "a test"]);
+    terminal.wait_for("1 discarded, never to load");
+}
