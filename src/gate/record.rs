@@ -101,14 +101,11 @@ impl Places {
 
     /// For each row, whether it needs a verdict.
     pub fn doubts(&self, rulebook: &Rulebook, rows: &Rows) -> Vec<bool> {
-        if rows.has_nul() {
+        let Some(places) = self.0.iter().copied().collect::<Option<Vec<usize>>>().filter(|_| !rows.has_nul())
+        else {
             return vec![true; rows.len()];
-        }
-        let cells = |column: usize| {
-            let place = self.0[column];
-            (0..rows.len()).map(move |row| place.map_or("", |place| rows.cell(row, place)))
         };
-        let mut doubts = rulebook.doubts(rows.len(), cells);
+        let mut doubts = rulebook.doubts(rows.len(), |column| rows.column(places[column]));
         doubts.iter_mut().enumerate().for_each(|(row, doubt)| *doubt |= rows.malformed(row).is_some());
         doubts
     }

@@ -21,6 +21,11 @@ impl EntryChange {
         change(&mut after);
         Self { before: Some(before), after: Some(after) }
     }
+
+    pub(super) fn keeps_original(&self) -> bool {
+        let sides = self.before.as_ref().zip(self.after.as_ref());
+        sides.is_some_and(|(old, new)| old.identity == new.identity && old.original == new.original)
+    }
 }
 
 /// What is to be added to the stored counts, by pile, state and call.
@@ -90,9 +95,7 @@ impl Ledger<'_> {
             self.figures.note_entry(&self.book.rulebook, after, 1);
             match (before, after) {
                 (None, Some(after)) => inserted.push(after),
-                (Some(old), Some(new)) if old.identity == new.identity && old.original == new.original => {
-                    updated.push(new)
-                }
+                (_, Some(after)) if change.keeps_original() => updated.push(after),
                 (Some(_), Some(after)) => rewritten.push(after),
                 (before, None) => deleted.extend(before.map(|entry| entry.id)),
             }

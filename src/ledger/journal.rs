@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::{Book, EntryChange, FactChange};
 use crate::model::{Body, Cell, Cells, Entry, Fact};
-use crate::store::{pack_entry, unpack_entry};
+use crate::store::{Extent, pack_entry, unpack_entry};
 
 const PART_BYTES: usize = 256 << 10;
 const COMPRESSION: i32 = -1;
@@ -35,7 +35,7 @@ pub struct EntryImage {
     left: Option<i64>,
     /// Its sightings afterwards.
     pub seen: u64,
-    pub before: Option<Entry>,
+    before: Option<Entry>,
 }
 
 /// One part of a revision's journal, in the order in which it was written.
@@ -46,6 +46,17 @@ pub struct Journalled<'a> {
 }
 
 impl EntryImage {
+    /// The entry until the change. What it came with is taken from `later`, unless that was changed too.
+    pub fn before(&self, later: Option<&Entry>) -> Option<Entry> {
+        let before = self.before.clone()?;
+        Some(match later.filter(|_| before.identity.is_empty()) {
+            Some(later) => {
+                Entry { identity: later.identity.clone(), original: later.original.clone(), ..before }
+            }
+            None => before,
+        })
+    }
+
     pub fn removed_it(&self) -> bool {
         self.left.is_none()
     }
@@ -99,7 +110,8 @@ impl Journal {
             (*seen).into(),
         ];
         cells.into_iter().for_each(|cell: Cell| cell.pack(&mut self.records));
-        change.before.as_ref().map_or(Ok(()), |before| pack_entry(before, &mut self.records))
+        let extent = if change.keeps_original() { Extent::Changing } else { Extent::Whole };
+        change.before.as_ref().map_or(Ok(()), |before| pack_entry(before, extent, &mut self.records))
     }
 
     pub fn seal_if_full(&mut self) -> Result<()> {

@@ -53,7 +53,14 @@ impl Column {
         let keeps = self.read_with(
             text,
             #[inline(always)]
-            |value| !value.is_null() && checks.iter().all(|check| check.fault(&value, || text).is_none()),
+            |value| {
+                // A loop, since `all` is not compiled again for each type.
+                let mut keeps = !value.is_null();
+                for check in checks {
+                    keeps = keeps && check.fault(&value, || text).is_none();
+                }
+                keeps
+            },
         );
         keeps == Some(true)
     }

@@ -58,8 +58,10 @@ impl LaterHeaders {
             return Ok(());
         }
         let mut repeats = Vec::new();
-        let may_be_header = |&row: &usize| (0..2).any(|column| self.may_be_name(rows.cell(row, column)));
-        for row in (0..rows.len()).filter(may_be_header) {
+        let starts = rows.column(0).zip(rows.column(1)).enumerate();
+        for (row, _) in
+            starts.filter(|(_, (first, second))| self.may_be_name(first) || self.may_be_name(second))
+        {
             let cells = (0..self.written.len()).map(|column| bare(rows.cell(row, column)));
             let names = cells.clone().filter(|cell| self.may_be_name(cell)).count();
             if 2 * names <= self.wanted.known.len() {

@@ -83,7 +83,19 @@ impl Rows {
 
     #[inline]
     pub fn cell(&self, row: usize, column: usize) -> &str {
-        let bytes = &self.text[self.index.cells[self.index.rows[row].first_cell + column].range()];
+        self.text_at(self.index.cells[self.index.rows[row].first_cell + column])
+    }
+
+    /// One column's cells, from the first row on.
+    #[inline]
+    pub fn column(&self, column: usize) -> impl Iterator<Item = &str> {
+        let cells = self.index.cells.get(column..).unwrap_or_default();
+        self.index.rows.iter().map(move |row| self.text_at(cells[row.first_cell]))
+    }
+
+    #[inline(always)]
+    fn text_at(&self, cell: Span) -> &str {
+        let bytes = &self.text[cell.range()];
         debug_assert!(str::from_utf8(bytes).is_ok());
         // SAFETY: the parsers validate their text, and cut cells only at the edges of characters.
         unsafe { str::from_utf8_unchecked(bytes) }

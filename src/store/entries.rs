@@ -64,16 +64,28 @@ fn read_entry(row: &mut Row) -> Result<Entry> {
     })
 }
 
+/// Whether an entry is packed with what it came with: its identity and its original values.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// It reads back as pruned.
+    Changing,
+}
+
 /// Appends the entry's columns as packed cells.
-pub fn pack_entry(entry: &Entry, out: &mut Vec<u8>) -> Result<()> {
+pub fn pack_entry(entry: &Entry, extent: Extent, out: &mut Vec<u8>) -> Result<()> {
+    let (identity, original) = match extent {
+        Extent::Whole => (entry.identity.as_slice(), &entry.original),
+        Extent::Changing => (&[][..], &Body::Pruned),
+    };
     let mut text = Vec::with_capacity(256);
     let mut json = |write: &dyn Fn(&mut Vec<u8>) -> serde_json::Result<()>, out: &mut Vec<u8>| {
         text.clear();
         write(&mut text).map(|()| Cell::Text(&text).pack(out))
     };
     let cells = |cells: &[Cell], out: &mut Vec<u8>| cells.iter().for_each(|cell| cell.pack(out));
-    cells(&[entry.id.into(), entry.state.name().into(), entry.identity.as_slice().into()], out);
-    json(&|text| write_body(&entry.original, text), out)?;
+    cells(&[entry.id.into(), entry.state.name().into(), identity.into()], out);
+    json(&|text| write_body(original, text), out)?;
     match &entry.draft {
         Some(draft) => json(&|text| write_body(draft, text), out)?,
         None => Cell::Null.pack(out),
@@ -213,24 +225,25 @@ impl Store {
     }
 
     pub fn insert_entries(&self, dataset: i64, entries: &[&Entry]) -> Result<()> {
-        self.write_entries(dataset, entries, "", "")
+        self.write_entries(dataset, entries, Extent::Whole, "")
     }
 
     /// Leaves the identity and the original as they are.
     pub fn update_entries(&self, dataset: i64, entries: &[&Entry]) -> Result<()> {
-        self.write_entries(dataset, entries, "id", CHANGING)
+        self.write_entries(dataset, entries, Extent::Changing, CHANGING)
     }
 
     pub fn rewrite_entries(&self, dataset: i64, entries: &[&Entry]) -> Result<()> {
-        self.write_entries(dataset, entries, "id", &format!("{CHANGING}, identity, original"))
+        self.write_entries(dataset, entries, Extent::Whole, &format!("{CHANGING}, identity, original"))
     }
 
-    fn write_entries(&self, dataset: i64, entries: &[&Entry], key: &str, changing: &str) -> Result<()> {
+    fn write_entries(&self, dataset: i64, entries: &[&Entry], extent: Extent, changing: &str) -> Result<()> {
+        let key = if changing.is_empty() { "" } else { "id" };
         let (columns, mut packed) = (format!("{COLUMNS}, dataset"), Vec::new());
         for slice in entries.chunks(2048) {
             packed.clear();
             for entry in slice {
-                pack_entry(entry, &mut packed)?;
+                pack_entry(entry, extent, &mut packed)?;
                 Cell::Int(dataset).pack(&mut packed);
             }
             self.upsert_rows(

@@ -33,7 +33,7 @@ use color_eyre::eyre::Result;
 
 pub use datasets::{Call, Dataset};
 pub use driver::Counter;
-pub use entries::{pack_entry, unpack_entry};
+pub use entries::{Extent, pack_entry, unpack_entry};
 pub use facts::{ChangedKey, FactTable};
 pub use hours::Arrival;
 pub use listings::Listing;

@@ -282,13 +282,14 @@ impl Undoing<'_> {
             let (first, last) = (images[0], images[images.len() - 1]);
             let Some(entry) = stored.remove(&first.id) else {
                 // Unless this revision removed it, an entry that is gone was taken back with its own run.
-                if let Some(removed) = first.before.clone().filter(|_| last.removed_it()) {
+                if let Some(removed) = first.before(last.before(None).as_ref()).filter(|_| last.removed_it())
+                {
                     changes.push(EntryChange { before: None, after: Some(removed) });
                 }
                 continue;
             };
-            let after = match (&first.before, self.run) {
-                (Some(before), Some(run)) if last.left_it_so(before) => {
+            let after = match (first.before(Some(&entry)), self.run) {
+                (Some(before), Some(run)) if last.left_it_so(&before) => {
                     let last_run = if entry.last_run == run { before.last_run } else { entry.last_run };
                     Some(Entry {
                         seen: entry.seen.saturating_sub(last.seen - before.seen).max(1),
@@ -300,7 +301,7 @@ impl Undoing<'_> {
                     self.changed_entries.add(|| entry.id.to_string());
                     continue;
                 }
-                (before, _) => before.clone().map(|before| Entry {
+                (before, _) => before.map(|before| Entry {
                     identity: entry.identity.clone(),
                     seen: entry.seen,
                     last_run: entry.last_run,
