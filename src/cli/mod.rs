@@ -51,7 +51,7 @@ pub fn main() -> ExitCode {
     let arguments = Arguments::try_parse().unwrap_or_else(|error| {
         let words =
             std::env::args_os().map(|word| word.to_str().map(without_passwords).map_or(word, Into::into));
-        Arguments::try_parse_from(words).err().unwrap_or(error).exit()
+        selection::with_tip(Arguments::try_parse_from(words).err().unwrap_or(error)).exit()
     });
     let mut out = Output::new();
     let outcome = arguments.resolve().and_then(|(common, job)| {

@@ -1,8 +1,10 @@
 //! The flags that choose entries.
 
-use clap::Args;
+use clap::error::{ContextKind, ContextValue};
+use clap::{Args, CommandFactory};
 use color_eyre::eyre::{Result, bail};
 
+use super::arguments::Arguments;
 use super::context::Context;
 use crate::app::App;
 use crate::model::text::quoted;
@@ -32,6 +34,19 @@ pub struct Chosen {
     /// Every entry
     #[arg(long)]
     all: bool,
+}
+
+/// Tells whoever types `requeue 3` about `--id`.
+pub fn with_tip(mut error: clap::Error) -> clap::Error {
+    let commands = Arguments::command();
+    let command = std::env::args_os().find_map(|word| commands.find_subcommand(word));
+    let takes_ids = command.is_some_and(|command| command.get_arguments().any(|each| each.get_id() == "ids"));
+    let stray = error.get(ContextKind::InvalidArg).and_then(|word| word.to_string().parse::<u64>().ok());
+    if let Some(id) = stray.filter(|_| takes_ids) {
+        let tip = format!("to choose entry {id}, use '--id {id}'");
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
 }
 
 impl Chosen {

@@ -164,3 +164,8 @@ fn a_table_of_facts_that_was_altered_by_hand_has_a_way_out() {
         assert_eq!(sandbox.facts(), ["A1,1,NEW,"]);
     }
 }
+
+#[test]
+fn a_bare_number_is_pointed_to_the_flag_for_entries() {
+    Sandbox::orders().run("requeue 3").fails_with("to choose entry 3, use '--id 3'");
+}
