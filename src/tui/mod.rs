@@ -27,6 +27,7 @@ use color_eyre::eyre::{Result, bail, ensure};
 
 use crate::app::{Access, App, NoDatabase};
 use crate::model::Actor;
+use crate::model::threads::rethrown;
 use context::{Context, Dataset};
 use event_loop::Message;
 use screen::Screen;
@@ -63,13 +64,18 @@ pub fn run(options: Options) -> Result<()> {
 
 fn open(options: &Options, theme: Theme, sender: &mpsc::Sender<Message>) -> Result<Screen> {
     let access = if options.read_only { Access::Read } else { Access::Write };
-    let writer = match App::open(&options.location, access, options.actor.clone()) {
+    // Side by side, since a server that is far away takes a dozen round trips for each.
+    let [writer, reader, adviser] = std::thread::scope(|scope| {
+        let open = |access| scope.spawn(move || App::open(&options.location, access, options.actor.clone()));
+        [access, Access::Read, Access::Read].map(open).map(|opening| rethrown(opening.join()))
+    });
+    let writer = match writer {
         Err(error) if error.is::<NoDatabase>() => {
             bail!("there is no database at {} yet.{FIRST_STEPS}", crate::app::shown(&options.location))
         }
         opened => opened?,
     };
-    let mut reader = App::open(&options.location, Access::Read, options.actor.clone())?;
+    let mut reader = reader?;
     let names = reader.datasets()?;
     ensure!(!names.is_empty(), "the database holds no dataset yet.{FIRST_STEPS}");
     let name = match &options.dataset {
@@ -80,10 +86,8 @@ fn open(options: &Options, theme: Theme, sender: &mpsc::Sender<Message>) -> Resu
     let version = reader.version()?;
     let dataset = Dataset::read(&mut reader, &name)?;
     let read_only = options.read_only || writer.is_read_only();
-    let (reader, writer) = (Worker::spawn(reader, sender.clone()), Worker::spawn(writer, sender.clone()));
-    let adviser =
-        Worker::spawn(App::open(&options.location, Access::Read, options.actor.clone())?, sender.clone());
-    let mut context = Context::new([reader, adviser, writer], dataset, options.actor.clone(), read_only);
+    let workers = [reader, adviser?, writer].map(|app| Worker::spawn(app, sender.clone()));
+    let mut context = Context::new(workers, dataset, options.actor.clone(), read_only);
     context.has_other_datasets = names.len() > 1;
     Ok(Screen::new(context, theme, version, options.dataset.is_none() && names.len() > 1))
 }
