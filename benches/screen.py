@@ -64,14 +64,22 @@ def moving(terminal: Terminal) -> Iterator[Row]:
     opening = [until_still(terminal, key) for key in "j" * 12 + "g"]
     yield "Move to another rule or cause, with its rows", milliseconds(opening), "16 ms"
     yield "Open a rule", milliseconds([until_still(terminal, key) for key in [ENTER, "h"] * 5 + [ENTER]]), "16 ms"
-    times, sizes = [], []
-    for row in range(2, 300):
-        before = terminal.received
-        times.append(timed(terminal, "j", f" {row} of "))
-        sizes.append(terminal.received - before)
-    yield "Move one row", milliseconds(times), "16 ms"
-    yield "Bytes for one row", f"{statistics.median(sizes):,.0f}, at worst {max(sizes):,}", "1,500"
+    yield "Move one row", milliseconds([timed(terminal, "j", f" {row} of ") for row in range(2, 300)]), "16 ms"
     yield "G and g", milliseconds([until_still(terminal, key) for key in "Gg" * 10]), "16 ms"
+
+
+def writing(folder: Path) -> Iterator[Row]:
+    """Down and up through all entries, whose rows break different rules."""
+    for theme in ["default", "dark", "light", "mono"]:
+        sizes = []
+        with Terminal([binary(), "--theme", theme], SIZE, folder) as terminal:
+            terminal.press("", "fix: ")
+            terminal.press("G" + ENTER)
+            for key, row in [*(("j", row) for row in range(2, 300)), *(("k", row) for row in range(298, 200, -1))]:
+                before = terminal.received
+                timed(terminal, key, f" {row} of ")
+                sizes.append(terminal.received - before)
+        yield f"Bytes for one row, {theme} theme", f"{statistics.median(sizes):,.0f}, at worst {max(sizes):,}", "1,500"
 
 
 def filtering(terminal: Terminal) -> Iterator[Row]:
@@ -129,6 +137,7 @@ def run(drop: Path, folder: Path) -> Iterator[Row]:
             starts.append(terminal.wait_for("History"))
     yield "First frame, with rules, rows and detail", milliseconds(starts), ""
     yield f"A bare GROUP BY takes {bare:.2f} s", f"{bare / statistics.median(starts):.0f} times as long", "10 times"
+    yield from writing(folder)
     with Terminal([binary()], SIZE, folder) as terminal:
         terminal.press("", "History")
         before, cpu = terminal.received, terminal.cpu_seconds()
