@@ -17,25 +17,38 @@ pub type Checked = Result<(Node, Kind), Mistake>;
 
 pub struct Checker<'a> {
     pub columns: &'a [(&'a str, ColumnType)],
+    /// Whether every column is text, with its typed value, or NULL, as many places further on as there are columns.
+    pub is_as_written: bool,
     pub zone: &'a Zone,
     pub used: Vec<usize>,
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    pub fn new(columns: &'a [(&'a str, ColumnType)], zone: &'a Zone) -> Self {
+        Self { columns, is_as_written: false, zone, used: Vec::new() }
+    }
+
     pub fn check(&mut self, syntax: &Syntax) -> Result<Typed, Mistake> {
         let span = syntax.span.clone();
         if let Some((time, interval)) = shift_in(syntax) {
             let (node, kind) = shift(self.check(time)?, interval, self.zone)?;
-            return Ok(Typed { node, kind, span, is_inexact: false });
+            return Ok(Typed { node, kind, span, is_inexact: false, read: None });
         }
         let mut operands = Vec::with_capacity(syntax.operands.len());
         for operand in &syntax.operands {
-            operands.push(self.check(operand)?);
+            let operand = self.check(operand)?;
+            operands.push(if is_about_size(&syntax.form) { operand.declared(self.zone)? } else { operand });
         }
         let is_inexact = syntax.form == Form::Arithmetic(Operator::Divide)
             || operands.iter().any(|operand| operand.is_inexact);
         let (node, kind) = self.combine(&syntax.form, operands, &span, is_inexact)?;
-        Ok(Typed { node, kind, span, is_inexact })
+        let read = match node {
+            Node::Column(column) if self.is_as_written => {
+                Some((self.columns.len() + column, self.columns[column].1))
+            }
+            _ => None,
+        };
+        Ok(Typed { node, kind, span, is_inexact, read: read.filter(|(_, kind)| *kind != Text) })
     }
 
     fn combine(&mut self, form: &Form, operands: Vec<Typed>, span: &Range<usize>, inexact: bool) -> Checked {
@@ -71,7 +84,7 @@ impl Checker<'_> {
                 let Unified { nodes, order, .. } = Unified::of(operands, zone)?;
                 Node::Between(order, exactly(nodes).into())
             }
-            Form::In => among(Unified::of(operands, zone)?.nodes),
+            Form::In => among_or_empty(operands, zone)?,
             Form::Like { any_case, escape } => {
                 let [text, pattern] = exactly(operands).map(|operand| operand.coerce(Text, zone));
                 Node::Like { any_case, escape, operands: [text?, pattern?].into() }
@@ -96,7 +109,16 @@ impl Checker<'_> {
         if !self.used.contains(&column) {
             self.used.push(column);
         }
-        Ok((Node::Column(column), Kind::Of(self.columns[column].1)))
+        Ok((Node::Column(column), Kind::Of(if self.is_as_written { Text } else { self.columns[column].1 })))
+    }
+}
+
+/// Whether the characters of a number or a date would give another answer than its value.
+fn is_about_size(form: &Form) -> bool {
+    match form {
+        Form::Compare(comparison) => !comparison.is_equality(),
+        Form::Call(name) => name == "least" || name == "greatest",
+        form => *form == Form::Between,
     }
 }
 
@@ -130,6 +152,18 @@ fn compare(comparison: Comparison, operands: Vec<Typed>, zone: &Zone) -> Result<
     let Unified { nodes, order, .. } = Unified::of(operands, zone)?;
     let order = if comparison.is_equality() { Order::ByType } else { order };
     Ok(Node::Compare(comparison, order, exactly(nodes).into()))
+}
+
+/// As in `note = ''`, an empty text in the list stands for an empty cell.
+fn among_or_empty(mut operands: Vec<Typed>, zone: &Zone) -> Result<Node, Mistake> {
+    let (Node::Column(column), count) = (&operands[0].node, operands.len()) else {
+        return Ok(among(Unified::of(operands, zone)?.nodes));
+    };
+    let is_empty = Node::IsNull(Node::Column(*column).into());
+    operands.retain(|operand| operand.text_literal() != Some(""));
+    let has_empty = operands.len() < count;
+    let among = among(Unified::of(operands, zone)?.nodes);
+    Ok(if has_empty { Node::Logic { decided_by: true, operands: vec![is_empty, among] } } else { among })
 }
 
 fn among(mut nodes: Vec<Node>) -> Node {

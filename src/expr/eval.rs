@@ -200,21 +200,21 @@ fn verdict(truth: Option<bool>) -> Value<'static> {
     truth.map_or(Value::Null, Value::Boolean)
 }
 
-/// Three-valued `AND` or `OR`, from left to right, stopping at the operand that decides it.
+/// Three-valued `AND` or `OR`. An operand's error counts only where no other operand decides.
 #[inline]
 fn decide(
     decided_by: bool,
     operands: impl Iterator<Item = Result<Option<bool>, EvalError>>,
 ) -> Result<Option<bool>, EvalError> {
-    let mut result = Some(!decided_by);
+    let mut result = Ok(Some(!decided_by));
     for operand in operands {
-        match operand? {
-            Some(flag) if flag == decided_by => return Ok(Some(flag)),
-            Some(_) => {}
-            None => result = None,
+        match operand {
+            Ok(Some(flag)) if flag == decided_by => return operand,
+            Ok(Some(_)) => {}
+            undecided => result = result.and(undecided),
         }
     }
-    Ok(result)
+    result
 }
 
 fn is_among<'a>(

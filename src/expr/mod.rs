@@ -37,7 +37,7 @@ pub struct Expr {
 impl Expr {
     /// `zone` is the zone of timestamps that carry none, and of `date`, `hour` and their like.
     pub fn parse(source: &str, columns: &[(&str, ColumnType)], zone: &Zone) -> Result<Self, ExprError> {
-        Self::build(source, columns, zone, false).map_err(|mistake| mistake.within(source))
+        Self::build(source, Checker::new(columns, zone), false).map_err(|mistake| mistake.within(source))
     }
 
     /// Like [`Expr::parse`], for an expression that must be true or false.
@@ -46,7 +46,19 @@ impl Expr {
         columns: &[(&str, ColumnType)],
         zone: &Zone,
     ) -> Result<Self, ExprError> {
-        Self::build(source, columns, zone, true).map_err(|mistake| mistake.within(source))
+        Self::build(source, Checker::new(columns, zone), true).map_err(|mistake| mistake.within(source))
+    }
+
+    /// For a row of each cell's text, followed by each cell's typed value or NULL. A column is its text, so that
+    /// `qty = 'two'` can be asked, except where it is ordered or meets a number or a time.
+    pub fn parse_as_written(
+        source: &str,
+        columns: &[(&str, ColumnType)],
+        zone: &Zone,
+        is_condition: bool,
+    ) -> Result<Self, ExprError> {
+        let checker = Checker { is_as_written: true, ..Checker::new(columns, zone) };
+        Self::build(source, checker, is_condition).map_err(|mistake| mistake.within(source))
     }
 
     /// The columns that `source` names, once each and in order, as they were typed.
@@ -72,13 +84,7 @@ impl Expr {
         self.root.eval(row, &self.zone)
     }
 
-    fn build(
-        source: &str,
-        columns: &[(&str, ColumnType)],
-        zone: &Zone,
-        is_condition: bool,
-    ) -> Result<Self, Mistake> {
-        let mut checker = Checker { columns, zone, used: Vec::new() };
+    fn build(source: &str, mut checker: Checker, is_condition: bool) -> Result<Self, Mistake> {
         let typed = checker.check(&parser::parse(source)?)?;
         let kind = match typed.kind {
             Kind::Null => None,
@@ -89,6 +95,6 @@ impl Expr {
             }
         };
         let root = if is_condition { typed.into_condition()? } else { typed.node };
-        Ok(Self { root, kind, columns: checker.used, zone: zone.clone() })
+        Ok(Self { root, kind, columns: checker.used, zone: checker.zone.clone() })
     }
 }

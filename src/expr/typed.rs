@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::convert::convert;
+use super::convert::{convert, is_possible};
 use super::error::Mistake;
 use super::eval::{Node, Order};
 use crate::model::ColumnType::{self, Boolean, Date, Decimal, Integer, Text, Timestamp};
@@ -56,6 +56,8 @@ pub struct Typed {
     pub span: Range<usize>,
     /// Comes from a quotient, so it may have been rounded already.
     pub is_inexact: bool,
+    /// For a cell as it was written: the place and the type of the value that its column reads from it.
+    pub read: Option<(usize, ColumnType)>,
 }
 
 impl Typed {
@@ -95,8 +97,27 @@ impl Typed {
                     Mistake::new(format!("{} is not {like}", quoted(&value.to_string())), &self.span)
                 })
             }
-            node => Ok(Node::Convert { to, or_null, operand: node.into() }),
+            node => {
+                let converted = |node: Node| Node::Convert { to, or_null, operand: node.into() };
+                Ok(match self.read.filter(|&(_, kind)| is_possible(kind, to)) {
+                    Some((place, _)) => Node::Coalesce([Node::Column(place), node].map(converted).into()),
+                    None => converted(node),
+                })
+            }
         }
+    }
+
+    /// A cell as it was written becomes a value of its column's type.
+    pub fn declared(self, zone: &Zone) -> Result<Self, Mistake> {
+        let Some((_, kind)) = self.read else { return Ok(self) };
+        let (kind, span) = (if kind == Integer { Decimal } else { kind }, self.span.clone());
+        Ok(Self {
+            node: self.cast(kind, false, zone)?,
+            kind: Kind::Of(kind),
+            span,
+            is_inexact: false,
+            read: None,
+        })
     }
 
     pub fn is_not(&self, wanted: Kind) -> Mistake {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use jiff::civil;
+use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::{Offset, TimeZone};
 use serde::{Deserialize, Serialize};
 
@@ -97,7 +98,7 @@ impl Date {
 
     /// Reads by a `strptime` format.
     pub fn parse_as(format: &str, text: &str) -> Option<Self> {
-        let date = jiff::fmt::strtime::parse(format, text).ok()?.to_date().ok()?;
+        let date = parse_parts(format, text)?.to_date().ok()?;
         Self::from_parts(date.year(), date.month(), date.day())
     }
 
@@ -137,7 +138,7 @@ impl Timestamp {
 
     /// Reads by a `strptime` format.
     pub fn parse_as(format: &str, text: &str, zone: &Zone) -> Option<Self> {
-        let parts = jiff::fmt::strtime::parse(format, text).ok()?;
+        let parts = parse_parts(format, text)?;
         let (instant, zone) = match parts.to_timestamp() {
             Ok(instant) => (instant, &Zone::UTC),
             Err(_) => (Offset::UTC.to_timestamp(parts.to_datetime().ok()?).ok()?, zone),
@@ -177,6 +178,12 @@ impl Timestamp {
             out.extend_from_slice(format!(".{micros:06}").trim_end_matches('0').as_bytes());
         }
     }
+}
+
+fn parse_parts(format: &str, text: &str) -> Option<BrokenDownTime> {
+    let parts = jiff::fmt::strtime::parse(format, text).ok()?;
+    // `%Y` would take the `24` of `03/04/24` for the year 24.
+    parts.year().is_none_or(|year| year >= 1000 || text.contains(&format!("{year:04}"))).then_some(parts)
 }
 
 impl fmt::Display for Date {
@@ -310,5 +317,7 @@ mod tests {
         assert_eq!(Date::parse("1970-01-02 00:00:00"), Some(Date(1)));
         assert_eq!(Date::parse("1970-01-02 00:00:01"), None);
         assert_eq!(Date::parse_as("%d/%m/%Y", "03/04/2024"), Date::parse("2024-04-03"));
+        assert_eq!(Date::parse_as("%d/%m/%Y", "03/04/24"), None);
+        assert_eq!(Timestamp::parse_as("%d/%m/%Y %H", "03/04/24 08", &Zone::UTC), None);
     }
 }

@@ -175,17 +175,12 @@ impl Column {
         }
         match (self.kind, &self.format) {
             (ColumnType::Text, _) => Some(Value::Text(self.fold(text))),
-            (ColumnType::Date, Some(Format::Time(format))) => Date::parse_as(format, text)
-                .filter(|&date| has_century(date, text))
-                .map(Value::Date)
-                .or_else(|| self.read_canonical(text)),
-            (_, Some(Format::Time(format))) => {
-                let instant = Timestamp::parse_as(format, text, &self.zone);
-                instant
-                    .filter(|instant| has_century(instant.date(), text))
-                    .map(Value::Timestamp)
-                    .or_else(|| self.read_canonical(text))
+            (ColumnType::Date, Some(Format::Time(format))) => {
+                Date::parse_as(format, text).map(Value::Date).or_else(|| self.read_canonical(text))
             }
+            (_, Some(Format::Time(format))) => Timestamp::parse_as(format, text, &self.zone)
+                .map(Value::Timestamp)
+                .or_else(|| self.read_canonical(text)),
             (_, Some(Format::Number { prefix, suffix, grouped, negative })) => {
                 let unmarked = negative.strip(text);
                 let (sign, rest) = unmarked.as_deref().map_or(("", text), |rest| ("-", rest));
@@ -265,12 +260,6 @@ impl Column {
             }),
         }
     }
-}
-
-/// `%Y` would take the `24` of `03/04/24` for the year 24.
-fn has_century(date: Date, text: &str) -> bool {
-    let year = date.civil().year();
-    year >= 1000 || text.contains(&format!("{year:04}"))
 }
 
 impl Format {

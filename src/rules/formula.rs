@@ -1,12 +1,11 @@
 //! An expression over a row whose cells may not be of their types yet.
 
 use std::borrow::Cow;
+use std::cmp::max_by_key;
 
 use super::Rulebook;
-use crate::expr::{Expr, ExprError};
-use crate::model::{ColumnType, Value, Zone};
-
-type Parser = fn(&str, &[(&str, ColumnType)], &Zone) -> Result<Expr, ExprError>;
+use crate::expr::{EvalError, Expr, ExprError};
+use crate::model::Value;
 
 /// Over typed values; or over their text, for a row where one is not of its type.
 #[derive(Debug)]
@@ -23,7 +22,7 @@ pub(super) fn identifier(name: &str) -> String {
 
 impl Formula {
     pub fn value(rulebook: &Rulebook, source: &str) -> Result<Self, ExprError> {
-        let mut formula = Self::parse(rulebook, source, Expr::parse)?;
+        let mut formula = Self::parse(rulebook, source, false)?;
         // A cell that only moves keeps its text, leading zeros and all.
         if rulebook.columns.iter().any(|column| identifier(&column.name) == source) {
             formula.typed = None;
@@ -32,15 +31,16 @@ impl Formula {
     }
 
     pub fn condition(rulebook: &Rulebook, source: &str) -> Result<Self, ExprError> {
-        Self::parse(rulebook, source, Expr::parse_condition)
+        Self::parse(rulebook, source, true)
     }
 
-    fn parse(rulebook: &Rulebook, source: &str, parser: Parser) -> Result<Self, ExprError> {
-        let texts: Vec<_> = rulebook.columns.iter().map(|c| (c.name.as_str(), ColumnType::Text)).collect();
-        let textual = parser(source, &texts, &rulebook.zone).ok();
-        match parser(source, &rulebook.typed_names(), &rulebook.zone) {
-            Err(error) if textual.is_none() => Err(error),
-            typed => Ok(Self { typed: typed.ok(), textual }),
+    fn parse(rulebook: &Rulebook, source: &str, is_condition: bool) -> Result<Self, ExprError> {
+        let (columns, zone) = (rulebook.typed_names(), &rulebook.zone);
+        let parse = if is_condition { Expr::parse_condition } else { Expr::parse };
+        match (parse(source, &columns, zone), Expr::parse_as_written(source, &columns, zone, is_condition)) {
+            // The reading that got further is the one that was meant.
+            (Err(typed), Err(textual)) => Err(max_by_key(textual, typed, |error| error.span.start)),
+            (typed, textual) => Ok(Self { typed: typed.ok(), textual: textual.ok() }),
         }
     }
 
@@ -48,22 +48,32 @@ impl Formula {
         self.typed.as_ref().or(self.textual.as_ref()).map_or(&[], Expr::columns)
     }
 
-    /// `None` where it cannot be worked out. `values` is scratch space.
+    /// `values` is scratch space.
     pub fn eval<'a: 'v, 'v>(
         &'v self,
         rulebook: &Rulebook,
         cell: &impl Fn(usize) -> &'a str,
         values: &'v mut Vec<Value<'a>>,
-    ) -> Option<Value<'v>> {
-        values.resize(rulebook.columns.len(), Value::Null);
-        let mut read = |&at: &usize| rulebook.columns[at].read(cell(at)).map(|value| values[at] = value);
-        if let Some(typed) = self.typed.as_ref().filter(|e| e.columns().iter().all(|at| read(at).is_some())) {
-            return typed.eval(values).ok();
+    ) -> Result<Value<'v>, EvalError> {
+        let width = rulebook.columns.len();
+        values.resize(2 * width, Value::Null);
+        let mut unreadable = None;
+        for &at in self.columns() {
+            let read = rulebook.columns[at].read(cell(at));
+            unreadable = unreadable.or(read.is_none().then_some(rulebook.columns[at].kind));
+            values[at] = read.unwrap_or_default();
         }
-        let textual = self.textual.as_ref()?;
-        for &at in textual.columns() {
-            values[at] = if cell(at).is_empty() { Value::Null } else { Value::Text(Cow::Borrowed(cell(at))) };
+        match (&self.typed, &self.textual, unreadable) {
+            (Some(typed), _, None) => typed.eval(values),
+            (_, Some(textual), _) => {
+                for &at in textual.columns() {
+                    let text =
+                        if cell(at).is_empty() { Value::Null } else { Value::Text(Cow::Borrowed(cell(at))) };
+                    values[width + at] = std::mem::replace(&mut values[at], text);
+                }
+                textual.eval(values)
+            }
+            (_, None, kind) => Err(EvalError::NotA(kind.unwrap_or_default())),
         }
-        textual.eval(values).ok()
     }
 }

@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::formula::Formula;
 use super::{Rulebook, Violation, pattern};
-use crate::expr::Expr;
+use crate::expr::{EvalError, Expr};
 use crate::model::Body;
 use crate::model::text::{MASK, quoted, visible};
 
@@ -145,6 +145,12 @@ impl Rulebook {
         Ok(fixed.filter(|fixed| Fix::improves(&before, &self.verdict(fixed).violations)))
     }
 
+    /// Why the first recipe's expression has no value for this row, if it has none.
+    pub fn fix_obstacle(&self, recipes: &[Recipe], row: &Body) -> Option<EvalError> {
+        let Ok(Step::Compute(_, formula)) = self.compile_step(recipes.first()?) else { return None };
+        formula.eval(self, &|column| row.field(column).unwrap_or_default(), &mut Vec::new()).err()
+    }
+
     /// A recipe for the log, without the values of sensitive columns.
     pub fn describe_recipe(&self, recipe: &Recipe) -> String {
         let is_sensitive =
@@ -226,7 +232,7 @@ impl Fix<'_> {
                     return None;
                 }
                 let mut values = Vec::new();
-                let value = formula.eval(self.rulebook, &text, &mut values)?;
+                let value = formula.eval(self.rulebook, &text, &mut values).ok()?;
                 vec![(*column, self.rulebook.columns[*column].write(&value))]
             }
         })

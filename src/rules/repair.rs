@@ -126,7 +126,7 @@ impl CompiledRepair {
     ) -> bool {
         self.when
             .as_ref()
-            .is_none_or(|when| matches!(when.eval(rulebook, cell, values), Some(Value::Boolean(true))))
+            .is_none_or(|when| matches!(when.eval(rulebook, cell, values), Ok(Value::Boolean(true))))
     }
 
     /// `None` where it does not apply, or any part of it cannot be worked out.
@@ -138,7 +138,7 @@ impl CompiledRepair {
         let mut changes = Vec::new();
         for (at, formula) in &self.set {
             let column = &rulebook.columns[*at];
-            let text = rulebook.as_cell(&column.write(&formula.eval(rulebook, &cell, &mut values)?));
+            let text = rulebook.as_cell(&column.write(&formula.eval(rulebook, &cell, &mut values).ok()?));
             if text != cell(*at) {
                 changes.push((*at, text));
             }

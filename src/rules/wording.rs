@@ -142,7 +142,13 @@ impl Rulebook {
             (Check::KeyMissing, _) => "the key is empty, so only upstream can say which row this is".into(),
             (Check::Expr(_), Fault::Empty) => format!("{demand} cannot be true with an empty value"),
             (Check::Expr(_), Fault::Mismatch) => format!("{demand} is false for {values}"),
-            (_, Fault::CannotRun) => format!("the rule cannot be worked out for {values}"),
+            (check, Fault::CannotRun) => {
+                let tested = if let Check::Expr(expr) = check { Some(expr) } else { None };
+                let typed = self.verdict(row).values;
+                let why = rule.when.iter().chain(tested).find_map(|expr| expr.eval(&typed).err());
+                let why = why.map(|why| format!(": {why}")).unwrap_or_default();
+                format!("the rule cannot be worked out for {values}{why}")
+            }
             (Check::NotNull, _) => "is empty".into(),
             (_, Fault::Empty) => format!("is empty, and must be {demand}"),
             (_, Fault::WrongType) => self.explain_type(rule, row),

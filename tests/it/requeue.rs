@@ -165,3 +165,17 @@ fn an_entry_that_a_later_one_settles_is_closed_by_the_same_requeue() {
     }
     assert_eq!(sandbox.states(), ["superseded", "requeued"]);
 }
+
+#[test]
+fn a_computed_fix_never_orders_dates_or_numbers_by_their_characters() {
+    let columns = json!({"qty": "integer", "note": {"type": "date", "format": "%d/%m/%Y"}});
+    let sandbox = Sandbox::orders_with(json!({"columns": columns}));
+    sandbox.load(&["A1,two,NEW,15/01/2024", "A2,two,NEW,15/06/2024"]);
+    let fix = |day: &str| {
+        format!("requeue --all --compute \"qty=CASE WHEN qty = 'two' AND note < '{day}' THEN 1 ELSE 2 END\"")
+    };
+    sandbox.run(&fix("31/03/2024")).fails_with("\"31/03/2024\" is not a date");
+    sandbox.run("requeue --all --compute qty=1/0").exits(1).prints("for entry 1: it divides by zero");
+    sandbox.run(&fix("2024-03-31")).exits(0);
+    assert_eq!(sandbox.facts(), ["A1,1,NEW,2024-01-15", "A2,2,NEW,2024-06-15"]);
+}

@@ -56,11 +56,10 @@ pub fn run(options: Options, context: &Context, out: &mut Output) -> Result<Exit
     let mut desk = operation.open(context)?;
     fit_to_columns(&mut fix, &desk.app.rulebook(&desk.dataset)?.column_names());
     desk.amendment = keep_repair.then_some(Amendment::KeepFix);
-    let has_fix = !fix.is_empty();
     let action = match raw {
         Some(line) => Action::RequeueLine { line, overwrite },
         None if suggested => Action::Suggested { requeue: true, overwrite },
-        None => Action::Requeue { fix, overwrite },
+        None => Action::Requeue { fix: fix.clone(), overwrite },
     };
     let report = desk.perform("Requeuing", action)?;
     if context.json {
@@ -69,7 +68,12 @@ pub fn run(options: Options, context: &Context, out: &mut Output) -> Result<Exit
         print_headline(&report.effects, dry_run, out);
         print_samples(&report.samples, dry_run, &mut desk, out)?;
         report.notices.iter().filter(|_| keep_repair).for_each(|notice| out.line(notice));
-        print_advice(&report.effects, has_fix, out);
+        print_advice(&report.effects, !fix.is_empty(), out);
+        let rulebook = desk.app.rulebook(&desk.dataset)?;
+        let obstacle = |sample: &Sample| Some((sample.id, rulebook.fix_obstacle(&fix, &sample.before)?));
+        if let Some((id, why)) = report.samples.iter().find_map(obstacle) {
+            out.line(format_args!("The expression cannot be worked out for entry {id}: {why}."));
+        }
         operation::print_ending(&report, dry_run, context, out);
     }
     Ok(Exit::needs_person_if(report.effects.still_failing + report.effects.blocked > 0))
