@@ -187,3 +187,16 @@ fn through_libreoffice() {
         assert_two_corrections_load(&sandbox, back);
     }
 }
+
+#[test]
+fn a_column_whose_name_was_guarded_comes_back() {
+    for header in ["'@day", "@day"] {
+        let sandbox = Sandbox::orders_with(json!({"columns": {"@day": "date"}, "rules": []}));
+        sandbox.load_as("id,@day", &["A1,bad"]);
+        sandbox.run("return --all --out packet.csv").exits(0);
+        let packet = sandbox.read("packet.csv").replacen("'@day", header, 1);
+        sandbox.write("back.csv", packet.replace(",bad", ",2024-01-01"));
+        sandbox.run("requeue --from back.csv").exits(0);
+        sandbox.run("export").prints("A1,2024-01-01");
+    }
+}

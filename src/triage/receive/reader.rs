@@ -6,7 +6,7 @@ use crate::expectations::Input;
 use crate::ledger::{Book, Selector};
 use crate::model::Progress;
 use crate::model::text::visible;
-use crate::packet::{Token, own_column, unguarded};
+use crate::packet::{Token, guarded, own_column, unguarded};
 use crate::source::{DropFile, Rows, TYPED_MARK, Table, Wanted, WrongShape};
 
 /// One cell as it came back.
@@ -66,7 +66,7 @@ impl<'a> Reader<'a> {
 
     pub fn missing_columns(&self) -> Result<Vec<&'a String>> {
         let table = self.open()?;
-        Ok(self.book.dataset.columns.iter().filter(|name| !table.columns().contains(name)).collect())
+        Ok(self.book.dataset.columns.iter().filter(|name| place_of(&table, name).is_none()).collect())
     }
 
     /// Hands over the rows in batches, in file order.
@@ -76,8 +76,7 @@ impl<'a> Reader<'a> {
         mut each: impl FnMut(Vec<Row>, Vec<Stray>) -> Result<()>,
     ) -> Result<()> {
         let table = self.open()?;
-        let place = |name| table.columns().iter().position(|column| column == name);
-        let places: Vec<Option<usize>> = self.names.iter().map(place).collect();
+        let places: Vec<Option<usize>> = self.names.iter().map(|name| place_of(&table, name)).collect();
         let is_workbook = self.file.is_workbook()?;
         let read = |rows: &Rows| {
             (0..rows.len()).filter_map(|row| read_row(rows, row, &places, is_workbook)).collect()
@@ -98,6 +97,12 @@ impl<'a> Reader<'a> {
             },
         )
     }
+}
+
+/// A name such as `@timestamp` goes out guarded in a CSV, and a spreadsheet may or may not keep the guard.
+fn place_of(table: &Table, name: &str) -> Option<usize> {
+    let place = |name: &str| table.columns().iter().position(|column| column == name);
+    place(&guarded(name)).or_else(|| place(name))
 }
 
 /// `None` for a row that upstream has emptied.
