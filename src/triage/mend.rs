@@ -246,7 +246,9 @@ fn sample(
     assessment: &Assessment,
 ) -> Result<()> {
     let (samples, fate) = (&mut work.report.samples, assessment.fate);
-    if samples.iter().filter(|sample| sample.fate == fate).count() < SAMPLES_OF_A_FATE {
+    let is_changed = earlier.current() != entry.current();
+    let is_alike = |sample: &&Sample| sample.fate == fate && (!is_changed || sample.before != sample.after);
+    if samples.iter().filter(is_alike).count() < SAMPLES_OF_A_FATE {
         let problems = detail::problems(book, entry, entry.current(), &assessment.violations)?;
         samples.push(Sample {
             id: entry.id,

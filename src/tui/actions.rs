@@ -151,7 +151,7 @@ pub const ACTIONS: &[Section] = {
             on("f", Fix, P::TRIAGE, "fix[ all]", "Fix all listed rows by one recipe"),
             on("r", Requeue, P::TRIAGE, "requeue", "Requeue: check again and load"),
             on("o", Overwrite, P::TRIAGE, "overwrite", "Overwrite the stored fact in a conflict"),
-            on("K", KeepStored, P::ENTRY, "keep[ stored]", "Keep the stored fact, discard this row"),
+            on("K", KeepStored, P::TRIAGE, "keep[ stored]", "Keep the stored fact, discard this row"),
             on("s", Return, P::TRIAGE, "[send ]upstream", "Send upstream: return in a packet"),
             on("d", Discard, P::TRIAGE, "discard", "Discard, with a note"),
             on("u", Undo, P::TRIAGE, "undo", "Undo your last operation"),

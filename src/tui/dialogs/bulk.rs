@@ -38,6 +38,7 @@ pub struct Target {
     pub entries: Option<u64>,
     /// Set when it is one row.
     pub subject: Option<Subject>,
+    pub is_one_of_many: bool,
     pub samples: Vec<(i64, Body)>,
 }
 
@@ -155,6 +156,7 @@ impl Bulk {
 
     fn examples(&self, width: usize, cx: &Context) -> Result<Vec<Text>> {
         match self.plan {
+            _ if self.selected() == Some(0) => Ok(Vec::new()),
             Plan::Fix(_) => before_and_after(&[recipe::read(&self.form)?], &self.target.samples, width, cx),
             Plan::Suggested => Ok(suggested(self.suggestions.as_deref(), width, cx)),
             _ => Ok(Vec::new()),
@@ -187,6 +189,9 @@ impl Bulk {
     fn advice(&self) -> Option<&'static str> {
         let effects = &self.preview.answer.as_ref()?.as_ref().ok()?.effects;
         match self.plan {
+            Plan::Return | Plan::Discard if self.target.is_one_of_many => {
+                Some("Only this row. For all that are listed: Esc, then a marks them.")
+            }
             Plan::Requeue { .. } if effects.still_failing > effects.locked => {
                 Some("Requeue changes no value. To mend the failing rows: Esc, then f.")
             }

@@ -8,7 +8,7 @@ use crate::model::{Body, Selection, State};
 use crate::tui::context::Context;
 use crate::tui::draw::{Heading, Table, Text, chart};
 use crate::tui::theme::Tone;
-use crate::tui::work::{Job, Task};
+use crate::tui::work::{Job, Task, fixed_or_changed};
 
 const EXAMPLES: usize = 3;
 const WIDEST_VALUE: usize = 22;
@@ -57,7 +57,7 @@ fn outcomes(report: &Report, width: usize, cx: &Context) -> Vec<Text> {
     let effects = &report.effects;
     let (good, warning, bad) = (("✓", Tone::Good), ("!", Tone::Warning), ("✗", Tone::Bad));
     let outcomes = [
-        (effects.fixed, good, "fixed", None),
+        (effects.fixed, good, fixed_or_changed(effects), None),
         (effects.inserted, good, "inserted", Some(Fate::Inserts)),
         (effects.updated, warning, "replacing a stored fact", Some(Fate::Updates)),
         (effects.unchanged, good, "equal to the stored fact", Some(Fate::Unchanged)),
@@ -174,6 +174,9 @@ pub fn before_and_after(
         }
     }
     if mended.is_empty() {
+        if let Some(why) = rows.iter().find_map(|(_, row)| cx.rulebook.fix_obstacle(recipes, row)) {
+            return Ok(Text::new(format!("It cannot be worked out: {why}."), Tone::Warning).wrap(width));
+        }
         let reason = "It mends none of the rows in view. A fix is kept only where it mends a broken rule and breaks no other.";
         return Ok(Text::new(reason, Tone::Warning).wrap(width));
     }
@@ -197,7 +200,11 @@ pub fn before_and_after(
         };
         [key_of(*id, before, Tone::Text, cx)].into_iter().chain(changed.iter().map(change)).collect()
     });
-    Ok(Table::new(headings, rows.collect(), width).lines())
+    let table = Table::new(headings, rows.collect(), width);
+    let unseen = Text::joined(table.left_out().cloned(), ", ");
+    let unseen =
+        (unseen.width() > 0).then(|| Text::new("It also changes ", Tone::Warning).then(unseen).cut(width));
+    Ok(table.lines().into_iter().chain(unseen).collect())
 }
 
 /// An entry, its draft, and one of the changes that are suggested for it.

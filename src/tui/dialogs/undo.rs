@@ -75,7 +75,7 @@ impl View for Undo {
     fn draw(&mut self, canvas: &mut Canvas, area: Rect, cx: &Context) {
         let Some(operation) = &self.operation else { return };
         let title = Text::new("Undo", Tone::Accent)
-            .and(format!(" {} {}", operation.kind, operation.id), Tone::Strong);
+            .and(format!(" {} #{}", operation.kind, operation.id), Tone::Strong);
         let width = WIDTH.min(usize::from(area.width).saturating_sub(4));
         let part = |label, words| Text::plain(words).cut(WIDTH * 2).hang(Text::muted(label).left(6), width);
         let mut lines = part("what", &operation.what);

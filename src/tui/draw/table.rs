@@ -83,6 +83,11 @@ impl Table {
         self.rows.len()
     }
 
+    /// The titles of the columns that are not shown.
+    pub fn left_out(&self) -> impl Iterator<Item = &Text> {
+        self.columns.iter().filter(|(_, width)| width.is_none()).map(|(heading, _)| &heading.title)
+    }
+
     pub fn headings(&self) -> Text {
         self.lay_out(self.columns.iter().map(|(heading, _)| &heading.title))
     }

@@ -55,6 +55,9 @@ impl Triage {
             Command::Requeue | Command::Overwrite => {
                 Plan::Requeue { overwrite: command == Command::Overwrite }
             }
+            Command::Fix | Command::Take if !self.has_marks() && self.is_upstream_only(cx) => {
+                return cx.warn("The keys here are missing or broken, and only upstream can mend them. s sends the rows there.");
+            }
             Command::Take if is_on_row => return self.take_one(cx),
             Command::Take => Plan::Suggested,
             Command::Widen => {
@@ -123,6 +126,7 @@ impl Triage {
             name: subject.name.clone(),
             entries: Some(1),
             subject: Some(subject),
+            is_one_of_many: self.rows.window.len() > 1,
             samples: Vec::new(),
         })
     }
@@ -162,7 +166,7 @@ impl Triage {
             .take(SAMPLES)
             .map(|row| (row.entry.id, row.entry.current().clone()))
             .collect();
-        Some(Target { selection, name, entries, subject: None, samples })
+        Some(Target { selection, name, entries, subject: None, is_one_of_many: false, samples })
     }
 
     /// What the pile under the cursor says about its likely fix.

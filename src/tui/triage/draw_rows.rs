@@ -117,10 +117,8 @@ impl Triage {
                 true if self.filter.is_none() => {
                     format!("No {} entry came with this run.", self.piles.shelf.name())
                 }
-                true if is_narrowed => {
-                    let keys = if self.prompt.is_some() { "Tab" } else { "/ then Tab" };
-                    format!("Nothing here matches. {keys} searches all entries.")
-                }
+                true if self.prompt.is_none() => "Nothing here matches. Esc clears the filter.".into(),
+                true if is_narrowed => "Nothing here matches. Tab searches all entries.".into(),
                 true => "Nothing matches.".into(),
                 false => String::new(),
             };

@@ -3,7 +3,6 @@
 use super::piles::{Kind, Shelf};
 use super::standing::Standing;
 use super::{Focus, Triage};
-use crate::app::Listed;
 use crate::model::Body;
 use crate::tui::actions::{Action, Command, Place};
 use crate::tui::context::Context;
@@ -15,17 +14,12 @@ impl Triage {
         let standing = || on_row.map(|row| self.standing(row, cx));
         let is_workable =
             self.piles.shelf != Shelf::Closed && (self.rows.current().is_some() || self.has_marks());
-        let rule = self.piles.current().and_then(|node| node.rule());
         let is_conflict =
             || standing().map_or(self.is_on_conflicts(), |standing| standing == Standing::Conflict);
-        let is_upstream_only = || {
-            let is_locked = |row: &Listed| self.standing(row, cx) == Standing::Locked;
-            rule.is_some_and(|rule| cx.rulebook.is_upstream_only(rule))
-                || self.rows.is_whole() && self.rows.window.iter().all(is_locked)
-        };
         let is_locked = || {
-            standing()
-                .map_or(!self.has_marks() && is_upstream_only(), |standing| standing == Standing::Locked)
+            standing().map_or(!self.has_marks() && self.is_upstream_only(cx), |standing| {
+                standing == Standing::Locked
+            })
         };
         let is_advised = || self.has_advice() || on_row.is_some() && self.advice.has_any_near(&self.rows);
         let is_offered = match action.command {

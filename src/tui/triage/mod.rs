@@ -83,6 +83,15 @@ impl Triage {
         self.rows.current().filter(|_| self.focus != Focus::Piles && !self.has_marks())
     }
 
+    /// Whether every listed row is locked by its key.
+    fn is_upstream_only(&self, cx: &Context) -> bool {
+        let (rule, rows) = (self.piles.current().and_then(|node| node.rule()), &self.rows.window);
+        rule.is_some_and(|rule| cx.rulebook.is_upstream_only(rule))
+            || self.rows.is_whole()
+                && !rows.is_empty()
+                && rows.iter().all(|row| self.standing(row, cx) == Standing::Locked)
+    }
+
     fn is_on_conflicts(&self) -> bool {
         self.piles.current().and_then(|node| node.rule()) == Some("key_conflict")
     }

@@ -25,10 +25,15 @@ impl Write {
     }
 }
 
-/// `30,000 fixed, 29,990 requeued, 10 still failing`
+/// A row that the fix changed may be among those that still fail.
+pub fn fixed_or_changed(effects: &Effects) -> &'static str {
+    if effects.still_failing > 0 { "changed" } else { "fixed" }
+}
+
+/// `30,000 changed, 29,990 requeued, 10 still failing`
 pub fn effects_in_words(effects: &Effects) -> String {
     let counts = [
-        (effects.fixed, "fixed"),
+        (effects.fixed, fixed_or_changed(effects)),
         (effects.requeued, "requeued"),
         (effects.superseded, "superseded"),
         (effects.returned, "returned"),
@@ -83,7 +88,7 @@ pub fn notice(write: &Write, result: &Result<Report>) -> Notice {
     let action = match &write.task {
         Task::Acknowledge(_) => return Notice::good("Acknowledged."),
         Task::Undo(operation) => {
-            let undone = report.undid.map(|kind| format!("Undid {kind} {operation}: {words}"));
+            let undone = report.undid.map(|kind| format!("Undid {kind} #{operation}: {words}"));
             let sentences: Vec<_> = undone.into_iter().chain(report.notices.iter().cloned()).collect();
             return Notice::good(sentences.join(". ") + ".");
         }

@@ -182,7 +182,7 @@ fn an_earlier_sitting_is_undone_only_after_a_look() {
     let mut terminal = desk.open();
     terminal.press("u", "3 facts reverted");
     assert_eq!(desk.sql(FACTS).len(), 4);
-    terminal.press("\r", "Undid requeue 1");
+    terminal.press("\r", "Undid requeue #1");
     assert_eq!(desk.sql(FACTS).len(), 1);
     terminal.press(":log\r", "(undone)");
 }
