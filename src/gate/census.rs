@@ -18,15 +18,18 @@ pub struct Census(Vec<RuleCount>);
 pub struct RuleCount {
     pub count: u64,
     pub examples: Vec<Example>,
+    /// For each example, the count when it was found.
+    ranks: Vec<u64>,
     searched: u64,
     /// The first violation, from which a likely cause is told.
     pub first: Option<(Fault, Body)>,
 }
 
 impl RuleCount {
-    fn add_example(&mut self, example: Example) {
+    fn add_example(&mut self, example: Example, rank: u64) {
         if self.examples.len() < EXAMPLES && self.examples.iter().all(|known| known.value != example.value) {
             self.examples.push(example);
+            self.ranks.push(rank);
         }
     }
 }
@@ -50,7 +53,10 @@ impl Census {
         if rule.searched < SEARCHED && rule.examples.len() < EXAMPLES {
             rule.searched += 1;
             let row = row();
-            rule.add_example(Example { line, value: rulebook.offending_values(&violation, &row) });
+            rule.add_example(
+                Example { line, value: rulebook.offending_values(&violation, &row) },
+                rule.count,
+            );
             rule.first.get_or_insert((violation.fault, row));
         }
     }
@@ -66,8 +72,13 @@ impl Census {
 
     pub fn absorb(&mut self, later: Self) {
         for (rule, later) in self.0.iter_mut().zip(later.0) {
+            // Each worker searches the first violations that it sees, which may not be the drop's first.
+            for (example, rank) in later.examples.into_iter().zip(later.ranks) {
+                if rule.count + rank <= SEARCHED {
+                    rule.add_example(example, rule.count + rank);
+                }
+            }
             rule.count += later.count;
-            later.examples.into_iter().for_each(|example| rule.add_example(example));
             rule.first = rule.first.take().or(later.first);
         }
     }

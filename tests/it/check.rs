@@ -118,3 +118,12 @@ fn facts_that_came_in_another_notation_pass_and_one_changed_by_hand_fails() {
     sandbox.sql("UPDATE orders SET status = 'LOST' WHERE id = 'A2'");
     sandbox.json("check --facts", 1).has(json!({"rules": {"status_enum": 1}}));
 }
+
+#[test]
+fn examples_come_from_the_first_violations_whichever_worker_sees_them() {
+    let sandbox = Sandbox::orders();
+    let row = |id: usize| format!("A{id},{},NEW,", if id < 20 { 99 } else { 100 + id });
+    let drop = sandbox.drop_of(HEADER, &(0..60_000).map(row).collect::<Vec<_>>());
+    let report = sandbox.json(&format!("check -e orders.json {drop}"), 1);
+    assert_eq!(report["examples"]["qty_range"].as_array().unwrap().len(), 1, "{report}");
+}
