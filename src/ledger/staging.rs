@@ -50,7 +50,7 @@ impl<'a> Staging<'a> {
         Self::fetch_knowing(book, &Holders::default(), rows)
     }
 
-    /// As [`Self::fetch`], with what the ledger knows by heart.
+    /// As [`Self::fetch`], using the values that the ledger has counted in memory.
     pub fn fetch_for(ledger: &Ledger, rows: &'a [Candidate<'a>]) -> Result<Self> {
         Self::fetch_knowing(&ledger.book, &ledger.holders, rows)
     }

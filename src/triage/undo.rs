@@ -265,7 +265,9 @@ impl Undoing<'_> {
                 });
             }
         }
-        self.work.report.effects.restored_facts += changes.len() as u64;
+        // What the run itself had written is a step on the way back, which an earlier part of the journal completes.
+        let is_last_step = |change: &&FactChange| change.after.is_none_or(|fact| Some(fact.run) != self.run);
+        self.work.report.effects.restored_facts += changes.iter().filter(is_last_step).count() as u64;
         self.work.ledger.write_facts(changes.into_iter())
     }
 
@@ -277,7 +279,7 @@ impl Undoing<'_> {
         let ids: Vec<i64> = by_id.iter().map(|images| images[0].id).collect();
         let mut stored: HashMap<i64, Entry> =
             book.store.entries(book.dataset.id, &ids)?.into_iter().map(|e| (e.id, e)).collect();
-        let mut changes = Vec::with_capacity(ids.len());
+        let (mut changes, mut halfway) = (Vec::with_capacity(ids.len()), 0);
         for images in by_id {
             let (first, last) = (images[0], images[images.len() - 1]);
             let Some(entry) = stored.remove(&first.id) else {
@@ -290,6 +292,7 @@ impl Undoing<'_> {
             };
             let after = match (first.before(Some(&entry)), self.run) {
                 (Some(before), Some(run)) if last.left_it_so(&before) => {
+                    halfway += usize::from(before.last_run == run);
                     let last_run = if entry.last_run == run { before.last_run } else { entry.last_run };
                     Some(Entry {
                         seen: entry.seen.saturating_sub(last.seen - before.seen).max(1),
@@ -321,7 +324,8 @@ impl Undoing<'_> {
         }
         let removed = changes.iter().filter(|change| change.after.is_none()).count();
         self.work.report.effects.removed_entries += removed as u64;
-        self.work.report.effects.restored_entries += (changes.len() - removed) as u64;
+        let restored = changes.iter().filter_map(|change| change.after.as_ref());
+        self.work.report.effects.restored_entries += (restored.count() - halfway) as u64;
         self.work.write(changes)
     }
 }

@@ -105,3 +105,13 @@ fn the_alerts_of_a_call_go_with_the_last_run_that_caused_them() {
     sandbox.json("undo --run 2", 0);
     sandbox.status().has(json!({"data_status": "clean", "alerts": []}));
 }
+
+#[test]
+fn taking_a_run_back_counts_what_it_touched_twice_once() {
+    let sandbox = Sandbox::orders_with(json!({"on_conflict": "update"}));
+    let round =
+        |qty| (0..12_000).map(move |id| format!("A{id:05},{},NEW,", if id % 2 == 0 { qty } else { 99 }));
+    sandbox.load(&(1..=3).flat_map(round).collect::<Vec<_>>());
+    let counts = json!({"restored_facts": 6000, "restored_entries": 0, "removed_entries": 6000});
+    sandbox.json("undo --run 1", 0).has(counts);
+}

@@ -137,6 +137,7 @@ fn a_steward_sets_a_precedent() {
 fn one_fix_of_many_rows_sets_no_precedent_for_a_number() {
     let sandbox = Sandbox::orders();
     sandbox.load(&["A1,0,NEW,", "A2,0,NEW,", "A3,0,NEW,", "A4,0,NEW,"]);
+    sandbox.run("return --id 1 --out packet.csv").exits(0);
     sandbox.run("requeue --id 1 --id 2 --set qty=7").exits(0);
     assert!(sandbox.lines("suggest", 0).is_empty());
     sandbox.run("requeue --id 3 --set qty=7").exits(0);

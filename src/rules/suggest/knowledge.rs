@@ -81,7 +81,7 @@ impl Study {
                     .clone()
                     .any(|other| text_of(original, other) == to || text_of(draft, other) == from);
             if from != to && !has_moved && (to.is_empty() || !spelling::is_blank(from)) {
-                self.profiles[at].add_precedent(from, to, entry.operations.first().copied().unwrap_or(0));
+                self.profiles[at].add_precedent(from, to, entry.operations.last().copied().unwrap_or(0));
             }
         }
     }
