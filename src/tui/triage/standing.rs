@@ -1,6 +1,7 @@
 //! Where a row stands, told from its draft alone and then from what the store adds.
 
-use crate::app::{Detail, Fate, Problem};
+use super::Triage;
+use crate::app::{Detail, Fate, Listed, Problem};
 use crate::model::{Body, Entry};
 use crate::tui::context::Context;
 use crate::tui::draw::Text;
@@ -54,5 +55,24 @@ impl Standing {
             Self::Locked => Text::new("↑", Tone::Warning),
             Self::Failing | Self::Closed => Text::plain(" "),
         }
+    }
+}
+
+impl Triage {
+    /// Whether every listed row is locked by its key.
+    pub(super) fn is_upstream_only(&self, cx: &Context) -> bool {
+        let (rule, rows) = (self.piles.current().and_then(|node| node.rule()), &self.rows.window);
+        rule.is_some_and(|rule| cx.rulebook.is_upstream_only(rule))
+            || self.rows.is_whole()
+                && !rows.is_empty()
+                && rows.iter().all(|row| self.standing(row, cx) == Standing::Locked)
+    }
+
+    pub(super) fn is_on_conflicts(&self) -> bool {
+        self.piles.current().and_then(|node| node.rule()) == Some("key_conflict")
+    }
+
+    pub(super) fn standing(&self, row: &Listed, cx: &Context) -> Standing {
+        Standing::of(&row.entry, row.entry.current(), self.detail_of(row), cx)
     }
 }
