@@ -3,6 +3,7 @@
 import fcntl
 import os
 import pty
+import re
 import select
 import struct
 import subprocess
@@ -18,6 +19,7 @@ import pyte
 
 # pyte has no faint text, so the attribute for blinking, which lazaret never uses, stands for it.
 pyte.graphics.TEXT[2] = "+blink"
+NOT_BOLD_OR_FAINT = re.compile(rb"(\x1b\[22)(?=[;0-9]*m)")
 
 ENTER, ESCAPE, TAB, UP, DOWN, RIGHT = "\r", "\x1b", "\t", "\x1b[A", "\x1b[B", "\x1b[C"
 FRAME_END = b"\x1b[?2026l"
@@ -73,7 +75,7 @@ class Terminal:
             return False
         self.answered, frame = self.frames.popleft()
         self.received += len(frame)
-        self.stream.feed(frame)
+        self.stream.feed(NOT_BOLD_OR_FAINT.sub(rb"\1;25", frame))
         return True
 
     def wait_for(self, wanted: str, patience: float = 120) -> float:
