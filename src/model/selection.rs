@@ -43,6 +43,11 @@ impl Selection {
             seen_at: None,
         }
     }
+
+    /// Those of `ids` that still wait. With no ids, every entry that waits.
+    pub fn waiting_among(ids: Vec<i64>) -> Self {
+        Self { ids, ..Self::in_states(State::WAITING) }
+    }
 }
 
 /// Where a page starts, by id and exclusive. Ids rise with time, so the first is the oldest.

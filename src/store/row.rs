@@ -6,7 +6,7 @@ use color_eyre::eyre::{Report, Result};
 use serde::de::DeserializeOwned;
 
 use super::{Damaged, Store};
-use crate::model::{Cell, Timestamp};
+use crate::model::{Cell, State, Timestamp};
 
 pub struct Row<'r, 'a>(std::slice::Iter<'r, Cell<'a>>);
 
@@ -30,8 +30,8 @@ impl<'r, 'a> Row<'r, 'a> {
     }
 
     /// A state that is stored as a number.
-    pub fn state(&mut self) -> Result<crate::model::State> {
-        crate::model::State::ALL.get(self.count()? as usize).copied().ok_or_else(damaged)
+    pub fn state(&mut self) -> Result<State> {
+        State::ALL.get(self.count()? as usize).copied().ok_or_else(damaged)
     }
 
     pub fn count(&mut self) -> Result<u64> {

@@ -4,7 +4,7 @@ use color_eyre::eyre::Result;
 
 use crate::app::{Fate, Problem, Recipe, Report, Sample, Suggestion, with_suggestions};
 use crate::model::text::{counted, grouped};
-use crate::model::{Body, Selection, State};
+use crate::model::{Body, Selection};
 use crate::tui::context::Context;
 use crate::tui::draw::{Heading, Table, Text, chart};
 use crate::tui::theme::Tone;
@@ -212,8 +212,7 @@ pub type Advised = (i64, Body, Suggestion);
 
 /// A few of the suggestions for these rows, each for another column or reason where they differ.
 pub fn ask_for_suggestions(rows: &[(i64, Body)], cx: &Context) -> Job<Vec<Advised>> {
-    let selection =
-        Selection { ids: rows.iter().map(|(id, _)| *id).collect(), ..Selection::in_states(State::WAITING) };
+    let selection = Selection::waiting_among(rows.iter().map(|(id, _)| *id).collect());
     cx.advise(move |app, dataset, progress| {
         let mut found: Vec<Advised> = Vec::new();
         if !selection.ids.is_empty() {

@@ -5,7 +5,7 @@ use super::standing::{LOCKED, Standing, problems};
 use super::{Focus, Triage};
 use crate::app::{Action, Listed, Request};
 use crate::model::text::{counted, quoted};
-use crate::model::{Body, Selection, State};
+use crate::model::{Body, Selection};
 use crate::tui::actions::Command;
 use crate::tui::context::Context;
 use crate::tui::dialogs::{Bulk, Clue, Plan, Target, Undo};
@@ -15,11 +15,7 @@ use crate::tui::work::{Subject, Task};
 const SAMPLES: usize = 100;
 
 fn just(row: &Listed) -> Selection {
-    Selection {
-        ids: vec![row.entry.id],
-        seen_at: Some(row.entry.revision),
-        ..Selection::in_states(State::WAITING)
-    }
+    Selection { seen_at: Some(row.entry.revision), ..Selection::waiting_among(vec![row.entry.id]) }
 }
 
 fn subject(row: &Listed, draft: Option<Body>, cx: &Context) -> Subject {
@@ -138,7 +134,7 @@ impl Triage {
         let (mut name, mut entries) = (self.listing_name(), self.listed_count());
         if !ids.is_empty() {
             (name, entries) = ("the marked rows".into(), Some(ids.len() as u64));
-            selection = Selection { ids: ids.clone(), ..Selection::in_states(State::WAITING) };
+            selection = Selection::waiting_among(ids.clone());
         } else if !self.piles.marks.is_empty() {
             (name, entries) = (counted(self.piles.marks.len(), "marked pile"), None);
             selection.piles = self.piles.marks.iter().copied().collect();

@@ -7,7 +7,7 @@ use super::act::write_one;
 use super::piles::Shelf;
 use super::rows::Rows;
 use crate::app::{Action, Hint, Listed, Suggestion, with_suggestions};
-use crate::model::{Body, Selection, State};
+use crate::model::{Body, Selection};
 use crate::tui::context::Context;
 use crate::tui::dialogs::Widen;
 use crate::tui::work::Job;
@@ -57,9 +57,8 @@ impl Advice {
             return;
         }
         self.asked = waiting(AHEAD).map(|entry| (entry.id, entry.current().clone())).collect();
-        let ids = waiting(AHEAD).map(|entry| entry.id).collect();
+        let selection = Selection::waiting_among(waiting(AHEAD).map(|entry| entry.id).collect());
         self.reading = cx.advise(move |app, dataset, progress| {
-            let selection = Selection { ids, ..Selection::in_states(State::WAITING) };
             let mut found = Suggestions::default();
             app.suggest(dataset, &selection, progress, &mut |entry, own| {
                 found.insert(entry.id, (entry.current().clone(), own.to_vec()));

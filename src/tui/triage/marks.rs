@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::piles::Kind;
 use super::rows::Rows;
 use super::{Focus, Triage};
-use crate::model::{Cursor, Selection, State};
+use crate::model::{Cursor, Selection};
 use crate::tui::actions::Command;
 use crate::tui::context::Context;
 use crate::tui::work::Job;
@@ -46,7 +46,7 @@ impl Marks {
     pub fn recheck(&mut self, cx: &Context) {
         let mut closed = self.picked.clone();
         if !closed.is_empty() {
-            let selection = Selection { ids: self.ids(), ..Selection::in_states(State::WAITING) };
+            let selection = Selection::waiting_among(self.ids());
             self.closed = cx.read(move |app, dataset| {
                 let waiting = app.page(dataset, &selection, Cursor::FIRST, selection.ids.len())?.entries;
                 waiting.iter().for_each(|row| _ = closed.remove(&row.entry.id));
